@@ -1,31 +1,45 @@
 """The protocol's messages, each handed to the module that answers it."""
 
 import asyncio
+import contextlib
+import json
 import logging
 import os
 import sys
+import threading
+import uuid
+from collections.abc import Callable
 from functools import partial
 from importlib import metadata
 from typing import Any, BinaryIO, NoReturn, cast
 
 from lsprotocol import types
+from pygls.exceptions import JsonRpcException
 from pygls.lsp.server import LanguageServer
 
 from raison_history.indexing.workers import private_stdio
 from raison_server import settings
-from raison_server.lsp import actions, commands, hover, lenses, links
+from raison_server.lsp import actions, commands, hover, lenses, links, protocol
 from raison_server.lsp.client import Client
 from raison_server.lsp.documents import Document, path_of
 from raison_server.lsp.workspace import Workspace
 
 logger = logging.getLogger("raison")
 
-_EDITOR_CHECK_SECONDS = 3
+_UNREADABLE = json.JSONDecodeError, UnicodeDecodeError, RecursionError
 
 
 class Server(LanguageServer):
+    protocol: protocol.Protocol
+
     def __init__(self) -> None:
-        super().__init__("raison", metadata.version("raison"), text_document_sync_kind=types.TextDocumentSyncKind.Full)
+        super().__init__(
+            "raison",
+            metadata.version("raison"),
+            text_document_sync_kind=types.TextDocumentSyncKind.Full,
+            protocol_cls=protocol.Protocol,
+            converter_factory=protocol.converter,
+        )
         self.client = Client(self)
         self.state = Workspace(self.client)
         self._first_settings: dict[str, Any] = {}
@@ -38,7 +52,6 @@ class Server(LanguageServer):
             (types.SHUTDOWN, self._shutdown, None),
             (types.TEXT_DOCUMENT_DID_SAVE, self._saved, None),
             (types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._configured, None),
-            (types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._folders_changed, None),
             ("raison/symbolAt", partial(actions.symbol_at, self.state), None),
             (types.TEXT_DOCUMENT_HOVER, partial(hover.hover, self.state), None),
             (types.TEXT_DOCUMENT_CODE_LENS, partial(lenses.lenses, self.state), types.CodeLensOptions()),
@@ -50,7 +63,8 @@ class Server(LanguageServer):
         ]
         for method, handler, options in features:
             self.feature(method, options)(partial(handler))  # pygls sets attributes, which a bound method refuses.
-        # In place of pygls' own: its documents split lines wrongly, and its commands cannot be cancelled.
+        # In place of pygls' own: its documents split lines wrongly, its commands cannot be cancelled, and it loses a
+        # folder that is removed and added at once.
         execute = partial(commands.execute, self.state)
         self.protocol.fm.commands.update(dict.fromkeys(commands.NAMES, execute))
         for method, handler in (
@@ -58,6 +72,7 @@ class Server(LanguageServer):
             (types.TEXT_DOCUMENT_DID_CHANGE, self._changed),
             (types.TEXT_DOCUMENT_DID_CLOSE, self._closed),
             (types.WORKSPACE_EXECUTE_COMMAND, execute),
+            (types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._folders_changed),
         ):
             self.protocol.fm.add_builtin_feature(method, handler)
 
@@ -67,18 +82,20 @@ class Server(LanguageServer):
         if options.get("citations") in links.STYLES:
             self.client.citation_style = options["citations"]
         self.state.editor_settings = self._first_settings = _ours(options)
-        self._folders_changed(None)
-        if params.process_id and _is_running(params.process_id):
-            self.client.spawn(self._watch_editor(params.process_id))
+        uris = [folder.uri for folder in params.workspace_folders or ()] or [self.workspace.root_uri or ""]
+        self.state.set_folders([path for uri in uris if (path := path_of(uri))])
+        if params.process_id:
+            # The end of input usually says that the editor has gone, but another of its children may hold the pipe.
+            _when_ended(params.process_id, partial(asyncio.get_running_loop().call_soon_threadsafe, self.shutdown))
 
     def _initialized(self, _: types.InitializedParams) -> None:
         self._configured(None)
+        if self.client.supports("workspace.did_change_configuration.dynamic_registration"):
+            self.client.spawn(self._subscribe_to_settings())
 
-    async def _watch_editor(self, process: int) -> None:
-        """The end of input usually says that the editor has gone, but another of its children may hold the pipe."""
-        while _is_running(process):
-            await asyncio.sleep(_EDITOR_CHECK_SECONDS)
-        self.leave(1)
+    async def _subscribe_to_settings(self) -> None:
+        wanted = types.Registration(str(uuid.uuid4()), types.WORKSPACE_DID_CHANGE_CONFIGURATION)
+        await self.client_register_capability_async(types.RegistrationParams([wanted]))
 
     def _shutdown(self, _: None) -> None:
         self.state.stop()
@@ -118,9 +135,11 @@ class Server(LanguageServer):
         if params.text_document.uri.endswith("raison/config.toml"):
             self.state.reload_settings()
 
-    def _folders_changed(self, _: types.DidChangeWorkspaceFoldersParams | None) -> None:
-        uris = [folder.uri for folder in self.workspace.folders.values()] or [self.workspace.root_uri or ""]
-        self.state.set_folders([path for uri in uris if (path := path_of(uri))])
+    def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
+        removed = {path_of(folder.uri) for folder in params.event.removed}
+        kept = [path for path in self.state.folders if path not in removed]
+        added = [path for folder in params.event.added if (path := path_of(folder.uri))]
+        self.state.set_folders(list(dict.fromkeys([*kept, *added])))
 
     def _configured(self, params: types.DidChangeConfigurationParams | None) -> None:
         """A notice that holds none of Raison's settings means that they must be asked for."""
@@ -133,7 +152,7 @@ class Server(LanguageServer):
 
     async def _ask_settings(self) -> None:
         request = types.ConfigurationParams([types.ConfigurationItem(section="raison")])
-        for values in await self.workspace_configuration_async(request):
+        for values in await self.workspace_configuration_async(request) or ():
             self._take_settings(_ours(values))
 
     def _take_settings(self, values: dict[str, Any]) -> None:
@@ -142,6 +161,8 @@ class Server(LanguageServer):
 
     def report_server_error(self, error: Exception, source: Any) -> None:
         """pygls has logged it. A pop-up for each would be noise."""
+        if source is JsonRpcException and isinstance(error, _UNREADABLE):
+            self.protocol.refuse(None, types.ErrorCodes.ParseError, "This message is not JSON in UTF-8.")
 
 
 def _ours(values: Any) -> dict[str, Any]:
@@ -151,23 +172,27 @@ def _ours(values: Any) -> dict[str, Any]:
     return {name: value for name, value in given if name.lower() in settings.CHOICES and value is not None}
 
 
-def _is_running(process: int) -> bool:
-    if os.name != "posix":
-        return False  # There, signal 0 would kill it.
-    try:
-        os.kill(process, 0)
-    except PermissionError:
-        return True
-    except (OSError, OverflowError):
-        return False
-    return True
+def _when_ended(number: int, then: Callable[[], object]) -> None:
+    """An id that names no process here is passed over: the editor may be outside a container that the server is in."""
+    import psutil  # type: ignore[import-untyped]
+
+    def wait() -> None:
+        with contextlib.suppress(psutil.Error, OSError, RuntimeError):
+            process.wait()
+            then()
+
+    with contextlib.suppress(psutil.Error, ValueError):
+        process = psutil.Process(number)
+        threading.Thread(target=wait, daemon=True).start()
 
 
 class _OnlyFaults(logging.Filter):
     """pygls logs a traceback for each refusal, such as an unknown symbol, and a warning for each late cancellation."""
 
     def filter(self, record: logging.LogRecord) -> bool:
-        expected = record.exc_info and hasattr(record.exc_info[1], "to_response_error")
+        error = record.exc_info[1] if record.exc_info else None
+        unreadable = record.name == "pygls.server" and isinstance(error, _UNREADABLE)
+        expected = unreadable or hasattr(error, "to_response_error")
         return not expected and (record.levelno >= logging.ERROR or not record.name.startswith("pygls"))
 
 
@@ -178,4 +203,4 @@ def serve() -> None:
     server = Server()
     server.state.lanes.questions.warm()
     server.state.lanes.files.warm()
-    server.start_io(cast(BinaryIO, requests), cast(BinaryIO, replies))
+    server.start_io(cast(BinaryIO, protocol.Input(requests)), cast(BinaryIO, replies))

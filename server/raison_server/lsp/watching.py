@@ -2,90 +2,89 @@
 
 import asyncio
 import contextlib
+import functools
 import os
-from collections.abc import AsyncGenerator, Callable
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from raison_history.notes.folder import FOLDER, is_note
 from raison_server.lsp.jobs import Location
 
-_POLL_SECONDS = 3
+if TYPE_CHECKING:
+    from raison_server.lsp.notifications import Notifications
+
+_QUIET_SECONDS, _MOST_PAUSES = 0.1, 16
 _NOISE = ("raison", "index", "objects", "COMMIT_EDITMSG")
+
+# Starting a watch lists its folders, and ending one waits for a thread.
+_scheduler = ThreadPoolExecutor(1)
+
+
+@functools.cache
+def _notifications() -> "Notifications":
+    from raison_server.lsp.notifications import Notifications
+
+    return Notifications()
 
 
 async def watch(location: Location, changed: Callable[[], None]) -> None:
-    """Any ref file counts, since with reftable HEAD itself never changes."""
-    folders = {location.git_folder, location.common_folder}
-    deep = {path for folder in folders for name in ("refs", "reftable") if (path := folder / name).is_dir()}
+    """`changed` is also called once the watch has begun, for whatever happened before."""
+    loop, stirred, replaced = asyncio.get_running_loop(), asyncio.Event(), set[Path]()
+    folders = _folders(location)
+
+    def note(path: Path | None) -> None:
+        if path in folders:
+            replaced.update(folder for folder in folders if folder.is_relative_to(path))
+        stirred.set()
+
+    def heard(path: Path | None) -> None:
+        if path is None or path in folders or _matters(location, path):
+            with contextlib.suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(note, path)
+
+    def renew(paths: set[Path], wanted: bool = True) -> None:
+        from raison_server.lsp.notifications import Folder
+
+        # Parents first, so that a folder that is made meanwhile is either found or told of.
+        for path in sorted(paths):
+            change = _notifications().add if wanted and _can_watch(location, path) else _notifications().remove
+            change(Folder(path, folders[path]), heard)
+
     try:
-        async with asyncio.TaskGroup() as group:
-            group.create_task(_watch(folders, False, changed))
-            group.create_task(_watch(deep, True, changed))
-            group.create_task(_watch_notes(location.root, changed))
-    except ExceptionGroup:
-        # The system is out of watches, or the folder is on a file system that has none.
-        while True:
-            await asyncio.sleep(_POLL_SECONDS)
+        await loop.run_in_executor(_scheduler, renew, set(folders))
+        while await stirred.wait():
+            # One command of git's changes many files.
+            for _ in range(_MOST_PAUSES):
+                stirred.clear()
+                await asyncio.sleep(_QUIET_SECONDS)
+                if not stirred.is_set():
+                    break
+            if replaced:
+                paths, replaced = replaced, set()
+                await loop.run_in_executor(_scheduler, renew, paths)
             changed()
+    finally:
+        _scheduler.submit(renew, set(folders), False)
 
 
-async def _watch(folders: set[Path], recursive: bool, changed: Callable[[], None]) -> None:
-    def matters(path: Path) -> bool:
-        return path.suffix != ".lock" and (recursive or path.name not in _NOISE)
-
-    async for _ in _changes(folders, recursive, matters):
-        changed()
-
-
-async def _watch_notes(root: Path, changed: Callable[[], None]) -> None:
-    """Folder by folder: a recursive watch needs its folder to exist, and would follow a symbolic link anywhere."""
-    notes = root / FOLDER
-
-    def matters(path: Path) -> bool:
-        if path in (notes, notes.parent) or path.parent == notes:
-            return True
-        return path.is_relative_to(notes) and is_note(path.relative_to(root).as_posix())
-
-    while folders := _note_folders(root):
-        # A folder may go between being listed and being watched.
-        with contextlib.suppress(FileNotFoundError):
-            async with contextlib.aclosing(_changes(folders, False, matters)) as changes:
-                async for paths in changes:
-                    changed()
-                    # One that was deleted and made again has the same name, but has lost its watch.
-                    if paths & folders or _note_folders(root) != folders:
-                        break
+def _folders(location: Location) -> dict[Path, bool]:
+    """With whether each is watched recursively. One that does not exist yet is awaited in its parent."""
+    own, notes = (location.git_folder, location.common_folder), location.root / FOLDER
+    flat = dict.fromkeys((*own, location.root, notes.parent), False)
+    return flat | dict.fromkeys((notes, *(folder / name for folder in own for name in ("refs", "reftable"))), True)
 
 
-def _note_folders(root: Path) -> set[Path]:
-    notes = root / FOLDER
-    found: set[Path] = set()
-    for folder in (root, notes.parent, notes):
-        if os.path.islink(folder) or not os.path.isdir(folder):  # noqa: PTH112, PTH114 (`Path`'s can raise)
-            return found
-        found.add(folder)
-    with contextlib.suppress(OSError), os.scandir(notes) as entries:
-        found.update(Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False))
-    return found
+def _can_watch(location: Location, folder: Path) -> bool:
+    """A symbolic link on the way to the notes comes from the repository, and could lead anywhere."""
+    linked = (location.root / FOLDER).is_relative_to(folder) and Path(os.path.realpath(folder)) != folder
+    return os.path.isdir(folder) and not linked  # noqa: PTH112 (`is_dir` can raise)
 
 
-async def _changes(
-    folders: set[Path], recursive: bool, matters: Callable[[Path], bool]
-) -> AsyncGenerator[set[Path], None]:
-    import watchfiles
-
-    # The first time-out stands for whatever happened before the watch began.
-    started = False
-    events = watchfiles.awatch(
-        *folders,
-        watch_filter=lambda _, path: matters(Path(path)),
-        recursive=recursive,
-        step=100,
-        rust_timeout=1000,
-        yield_on_timeout=True,
-    )
-    async with contextlib.aclosing(events):
-        async for changes in events:
-            if changes or not started:
-                yield {Path(path) for _, path in changes}
-            started = True
+def _matters(location: Location, path: Path) -> bool:
+    """Any ref file counts, since with reftable HEAD itself never changes."""
+    own, notes = (location.git_folder, location.common_folder), location.root / FOLDER
+    if any(map(path.is_relative_to, own)):
+        return path.suffix != ".lock" and not (path.parent in own and path.name in _NOISE)
+    return path.parent == notes or (path.is_relative_to(notes) and is_note(path.relative_to(location.root).as_posix()))
