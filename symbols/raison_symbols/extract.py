@@ -25,7 +25,7 @@ class Extractor:
 
     def __init__(self) -> None:
         self._reparser = parsing.Reparser()
-        self._pieces: Cache[tuple[Language, bytes], _Part] = Cache(_KEPT_PIECE_BYTES)
+        self._pieces: Cache[tuple[Language, *tuple[bytes, ...]], _Part] = Cache(_KEPT_PIECE_BYTES)
 
     def outline(self, path: str, data: bytes) -> Outline:
         text = normalise(data)
@@ -54,9 +54,31 @@ class Extractor:
         members = language.members(piece) if split and language.members else None
         part = self._joined(piece, *members, language) if members else None
         if part is None:
-            tree = parsing.parse(_simplified(piece, language), language)
-            part = _Part(Reader(piece, language, tree).read(), piece.count(b"\n"), tree.root_node.has_error)
+            simple = _simplified(piece, language)
+            part = (language.simplify and self._filled(piece, simple, language)) or _read(piece, simple, language)
         return self._pieces.put((language, piece), part, 2 * len(piece) + 300 * len(part.placed))
+
+    def _filled(self, piece: bytes, simple: bytes, language: Language) -> _Part | None:
+        """A piece whose last function's body was blanked. Most edits are inside a body, and so need no parsing."""
+        end = simple.rfind(b"\n}")
+        start = simple.rfind(b"{", 0, max(end, 0)) + 1
+        if not (start and simple[start:end].isspace()):
+            return None
+        key = language, piece[:start] + piece[end:], simple[:start] + simple[end:]
+        _, text, parsed = key
+        shell = self._pieces.get(key) or self._pieces.put(key, _read(text, parsed, language), 4 * len(text) + 600)
+        if not shell.placed:
+            return None
+        *before, last = shell.placed
+        code, row, rows = last.code, text.count(b"\n", 0, start), piece.count(b"\n", start, end)
+        at = text.rfind(code.text)
+        if at + code.body_span[0] != start - 1 or code.name_at > code.body_span[0] or last.end != row + 1:
+            return None
+        if any(other.end > row for other in before):
+            return None
+        size = len(code.text) + end - start
+        whole = replace(code, text=piece[at : at + size], body_span=(code.body_span[0], size))
+        return _Part([*before, last._replace(code=whole, end=last.end + rows)], shell.height + rows, shell.damaged)
 
     def _joined(self, piece: bytes, header: bytes, parts: list[bytes], language: Language) -> _Part | None:
         """A class from its top and its members, each of which is parsed alone under a one-line header."""
@@ -79,6 +101,11 @@ class Extractor:
         body = whole.code.body_span[0], end
         code = replace(whole.code, text=piece[start : start + end], body_span=body, members=members)
         return _Part([whole._replace(code=code, end=last), *placed], row, damaged=False)
+
+
+def _read(text: bytes, simple: bytes, language: Language) -> _Part:
+    tree = parsing.parse(simple, language)
+    return _Part(Reader(text, language, tree).read(), text.count(b"\n"), tree.root_node.has_error)
 
 
 def _simplified(text: bytes, language: Language) -> bytes:

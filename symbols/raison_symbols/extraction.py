@@ -13,10 +13,6 @@ _LEAST_COPIED_WORDS = 20
 _LEAST_NAMESAKE_WORDS = 5
 
 
-def _runs(code: Code) -> set[tuple[bytes, bytes, bytes]]:
-    return set(zip(code.words, code.words[1:], code.words[2:], strict=False))
-
-
 class Extraction(NamedTuple):
     takes_over: bool
     """The old function now forwards to this namesake, which has its code. That is a move that left a stub."""
@@ -28,10 +24,10 @@ def extracted_from(new: Symbol, matching: Matching) -> Extraction | None:
     """The old function that gave up much of what `new` now does."""
     if not new.code.callable or len(new.code.words) < _LEAST_EXTRACTED_WORDS:
         return None
-    runs, found = _runs(new.code), []
-    for old, survivor in matching.edited:
-        lost = _runs(old.code) - _runs(survivor.code) if survivor else _runs(old.code)
-        taken = len(runs & lost)
+    runs, found = new.code.runs(), []
+    for old, survivor, lost in matching.losses:
+        if not (taken := len(runs & lost)):
+            continue
         calls_it = survivor is not None and survivor.code.calls(new.code.name)
         # A new overload has a history of its own, though the old one may forward to it.
         elsewhere = old.code.owner != new.code.owner or new not in matching.appeared

@@ -5,6 +5,7 @@ from enum import IntFlag, auto
 
 from raison_symbols import tokens
 from raison_symbols.languages.record import Language
+from raison_symbols.lines import hunks
 from raison_symbols.model import Code, Outline
 
 
@@ -40,11 +41,11 @@ def compare(old: Code, new: Code) -> Kind:
         return UNCHANGED
     language = new.language
     kinds = Kind.RENAME if old.name != new.name else UNCHANGED
-    if not tokens.same_code(old.head, new.head, language):
+    if not old.has_head_of(new) and not tokens.same_code(old.head, new.head, language):
         kinds |= Kind.SIGNATURE
     if old.own_body != new.own_body and not _same_body(old, new):
         kinds |= Kind.BODY
-    if old.comments != new.comments and old.remarks != new.remarks:
+    if old.comments != new.comments and _reworded(old.comments, new.comments):
         kinds |= Kind.DOCUMENTATION
     if len(old.members) != len(new.members):
         kinds |= Kind.BODY
@@ -58,8 +59,16 @@ def compare(old: Code, new: Code) -> Kind:
     return kinds or Kind.FORMAT
 
 
+def _reworded(old: list[bytes], new: list[bytes]) -> bool:
+    changed = hunks(old, new)
+    first, last = changed[0], changed[-1]
+    return tokens.remarks(old[first.old_start : last.old_end]) != tokens.remarks(new[first.new_start : last.new_end])
+
+
 def _same_body(old: Code, new: Code) -> bool:
     language = new.language
+    if old.body_weight != new.body_weight:  # Nearly every real edit ends here, cheaply.
+        return False
     if not (tokens.same_code(old.body, new.body, language) or _respelled(old.body, new.body, language)):
         return False
     return not language.indented or tokens.nesting(old.own_body, language) == tokens.nesting(new.own_body, language)
@@ -70,7 +79,7 @@ def _respelled(old: list[bytes], new: list[bytes], language: Language) -> bool:
     if language.name == "bash":  # There, 1.10 is a word, and two strings are two arguments.
         return False
     before, after = (b"".join(code).lower().translate(None, _RESPELLED) for code in (old, new))
-    if before != after:  # Nearly every real edit ends here, cheaply.
+    if before != after:
         return False
     return tokens.same_code(_unbracketed(_literals(old, language)), _unbracketed(_literals(new, language)), language)
 
@@ -128,16 +137,21 @@ def compare_files(old: Outline, new: Outline, reformatted: bool) -> Kind:
         and old.text.split() == new.text.split()
     ):
         return Kind.FORMAT
-    before, after = (_outside_symbols(file, language) for file in (old, new))
-    if not tokens.same_code(before, after, language):
+    if not _same_outside_symbols(old.outside_symbols, new.outside_symbols, language):
         return Kind.BODY
     return Kind.FORMAT if reformatted else Kind.DOCUMENTATION
 
 
-def _outside_symbols(outline: Outline, language: Language) -> list[bytes]:
-    lines = list(outline.lines)
-    for symbol in outline.symbols:
-        lines[symbol.start - 1 : symbol.end] = [b""] * (symbol.end - symbol.start + 1)
-    found = tokens.code(b"\n".join(lines), language)
+def _same_outside_symbols(old: bytes, new: bytes, language: Language) -> bool:
+    if old == new:
+        return True
+    # A module's docstring has weight, but is not code.
+    if not language.indented and tokens.differ_in_weight(old, new, language):
+        return False
+    return tokens.same_code(_past_docstring(old, language), _past_docstring(new, language), language)
+
+
+def _past_docstring(text: bytes, language: Language) -> list[bytes]:
+    found = tokens.code(text, language)
     has_docstring = language.indented and found and found[0].startswith((b'"""', b"'''"))
     return found[1:] if has_docstring else found

@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
-from rapidfuzz.distance import Indel
+from rapidfuzz.distance import Indel, Postfix, Prefix
 
 # The alignment takes a bit of memory for each pair of lines.
 _MAX_PAIRS = 400_000_000
@@ -51,3 +51,19 @@ def old_line(diff: list[Hunk], line: int) -> int | Hunk:
 def distinctive(text: bytes) -> set[bytes]:
     """The lines that say enough to be recognised elsewhere, without their spacing."""
     return {line for line in text.translate(None, b" \t").split(b"\n") if len(line) >= 8}
+
+
+def differing(old: bytes, new: bytes) -> tuple[int, int]:
+    """How many bytes, in whole lines, two texts share at the top and at the bottom."""
+    top = old.rfind(b"\n", 0, Prefix.similarity(old, new)) + 1
+    shared = min(Postfix.similarity(old, new), min(len(old), len(new)) - top)
+    line_end = old.find(b"\n", len(old) - shared)
+    return top, 0 if line_end < 0 else len(old) - line_end - 1
+
+
+def lost(old: bytes, new: bytes) -> set[bytes]:
+    """The distinctive lines of `old` that `new` has nowhere."""
+    top, bottom = differing(old, new)
+    gone = set(old[top : len(old) - bottom].split(b"\n")).difference(new[top : len(new) - bottom].split(b"\n"))
+    found = distinctive(b"\n".join(gone))
+    return found.difference(new.translate(None, b" \t").split(b"\n")) if found else found

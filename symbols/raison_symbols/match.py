@@ -7,7 +7,7 @@ from functools import cached_property
 
 from raison_symbols import similarity
 from raison_symbols.kinds import Kind, compare
-from raison_symbols.model import Outline, Symbol
+from raison_symbols.model import Outline, Run, Symbol
 
 
 @dataclass
@@ -20,10 +20,14 @@ class Matching:
     """The old name of each owner that was renamed."""
 
     @cached_property
-    def edited(self) -> list[tuple[Symbol, Symbol | None]]:
-        """The old functions whose text did not stay as it was, each with what became of it."""
-        pairs = [(old, new) for new, old in self.old_of.items() if old.code.text != new.code.text]
-        return [pair for pair in (*pairs, *((old, None) for old in self.vanished)) if pair[0].code.callable]
+    def losses(self) -> list[tuple[Symbol, Symbol | None, set[Run]]]:
+        """The old functions whose text did not stay as it was, each with what became of it and what it gave up."""
+        edited = [(old, new) for new, old in self.old_of.items() if old.code.text != new.code.text]
+        return [
+            (old, new, old.code.runs() - new.code.runs() if new else old.code.runs())
+            for old, new in (*edited, *((old, None) for old in self.vanished))
+            if old.code.callable
+        ]
 
     def kinds(self, new: Symbol) -> Kind:
         before, after = self.old_of[new].code, new.code

@@ -9,6 +9,8 @@ from raison_symbols import tokens
 from raison_symbols.languages.record import Language
 
 Span = tuple[int, int]
+Run = tuple[bytes, bytes, bytes]
+"""Three words in a row."""
 
 
 @dataclass(eq=False)
@@ -37,6 +39,9 @@ class Code:
     @property
     def callable(self) -> bool:
         return self.kind in ("function", "method")
+
+    def has_head_of(self, other: Code) -> bool:
+        return self._head_text == other._head_text and self.name == other.name
 
     def calls(self, name: str) -> bool:
         return name.encode() in self.words
@@ -88,10 +93,13 @@ class Code:
     def words(self) -> list[bytes]:
         """What similarity is measured on: the body and members, less the punctuation that all code shares."""
         # A long message in a string says as much as a line of code, so it counts word by word.
-        words = b" ".join(tokens.words(self.body)).split()
+        words = tokens.split_words(self.body)
         for _, member in self.members:
             words += [member.name.encode(), *member.words]
         return words
+
+    def runs(self) -> set[Run]:
+        return set(zip(self.words, self.words[1:], self.words[2:], strict=False))
 
     @cached_property
     def doc(self) -> str:
@@ -102,15 +110,23 @@ class Code:
         return "\n".join(map(tokens.prose, above)).strip()
 
     @cached_property
+    def _body_comments(self) -> list[bytes]:
+        return tokens.comments(self.own_body, self.language)
+
+    @cached_property
+    def body_weight(self) -> int:
+        return tokens.weight(self.own_body, self._body_comments)
+
+    @cached_property
     def comments(self) -> list[bytes]:
         """Its own, and its docstring."""
-        found = tokens.comments(self._head_text + b"\n" + self.own_body, self.language)
+        found = tokens.comments(self._head_text, self.language) + self._body_comments
         return [*found, self.text[slice(*self.docstring_span)]] if self.docstring_span else found
 
     @property
     def remarks(self) -> list[str]:
         """The words of its comments."""
-        return [word for comment in self.comments for word in tokens.prose(comment).split()]
+        return tokens.remarks(self.comments)
 
 
 @dataclass(slots=True, eq=False)
@@ -143,6 +159,19 @@ class Outline:
     @cached_property
     def lines(self) -> list[bytes]:
         return self.text.split(b"\n")
+
+    @cached_property
+    def height(self) -> int:
+        return max(1, self.text.count(b"\n") + (not self.text.endswith(b"\n")))
+
+    @cached_property
+    def outside_symbols(self) -> bytes:
+        """The lines that no symbol has."""
+        lines, kept, at = self.text.split(b"\n"), [], 0
+        for symbol in self.symbols:
+            kept += lines[at : symbol.start - 1]
+            at = max(at, symbol.end)
+        return b"\n".join(kept + lines[at:])
 
     def at(self, line: int) -> Symbol | None:
         """The innermost symbol that holds a line. Of several that are named on that line, the outermost."""

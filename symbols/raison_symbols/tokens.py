@@ -3,11 +3,13 @@
 import functools
 import re
 import textwrap
-from itertools import pairwise
+from collections.abc import Iterable
+from itertools import filterfalse, pairwise
 
 from raison_symbols.languages.record import Language
 
 _PUNCTUATION = frozenset(bytes([byte]) for byte in b"(){}[],;.:\x01")
+_WEIGHTLESS = b" \t\n\r\f\v(){}[],;.:\x01\\\"'0uU"
 _OPENERS = frozenset((b"(", b"[", b"{"))
 _CLOSERS = frozenset((b")", b"]", b"}"))
 _BEFORE_WHOLE_EXPRESSION = frozenset(b"= return yield if elif while in assert import with =>".split())
@@ -24,32 +26,64 @@ _SUMMARY_TAG = re.compile(r"</?summary>")
 
 @functools.cache
 def _lexer(language: Language, newlines: bool = False) -> re.Pattern[bytes]:
-    """Matches a comment in group 1 or a token in group 2."""
-    newline = r"\n[ \t]*|" if newlines else ""
+    """Skips spacing and comments, and matches a token in group 1, which is empty at the end of the text."""
+    newline, space = (r"\n[ \t]*|", r"[^\S\n]") if newlines else ("", r"\s")
     token = rf"{newline}{language.strings}|[\w\x80-\xff]+|\\\S|=>|[-+*/%&|^<>=!]=|&&|\|\||\+\+|--|[^\s\\]"
-    return re.compile(f"({language.comments})|({token})".encode())
+    return re.compile(rf"{space}*+(?:(?:{language.comments}|\\(?!\S)){space}*+)*+({token}|\Z)".encode())
 
 
 @functools.cache
 def _comment_finder(language: Language) -> re.Pattern[bytes]:
-    return re.compile(rf"({language.comments})|{language.strings}|\\\S".encode())
+    """Group 1 marks a comment. It comes last, so that `re` can skip ahead to the characters that start a match."""
+    return re.compile(rf"(?:{language.comments})()|{language.strings}|\\\S".encode())
+
+
+def _tokens(lexer: re.Pattern[bytes], text: bytes) -> list[bytes]:
+    found = lexer.findall(text)
+    if lexer.groups > 1:
+        found = [groups[0] for groups in found]
+    while found and not found[-1]:
+        found.pop()
+    return found
 
 
 def code(text: bytes, language: Language) -> list[bytes]:
-    return [groups[1] for groups in _lexer(language).findall(text) if groups[1]]
+    return _tokens(_lexer(language), text)
 
 
 def comments(text: bytes, language: Language) -> list[bytes]:
-    return [found[1] for found in _comment_finder(language).finditer(text) if found[1]]
+    return [found[0] for found in _comment_finder(language).finditer(text) if found.lastindex == 1]
 
 
 def without_comments(text: bytes, language: Language) -> bytes:
     """The text with each comment blanked. Lines keep their numbers."""
-    return _comment_finder(language).sub(lambda m: b" " + b"\n" * m[1].count(b"\n") if m[1] else m[0], text)
+    return _comment_finder(language).sub(lambda m: b" " + b"\n" * m[0].count(b"\n") if m.lastindex == 1 else m[0], text)
+
+
+def weight(text: bytes, its_comments: Iterable[bytes] = ()) -> int:
+    """How many bytes of code no formatter would add or drop. If it differs, so does the code: no tokens are needed."""
+    return len(text.translate(None, _WEIGHTLESS)) - len(b"".join(its_comments).translate(None, _WEIGHTLESS))
+
+
+def differ_in_weight(old: bytes, new: bytes, language: Language) -> bool:
+    if language.has_block_comments:
+        return weight(old, comments(old, language)) != weight(new, comments(new, language))
+    # Without telling comments from strings, which in a shell script means reading every word.
+    tails = re.compile(language.comments.encode())
+    return weight(old) != weight(new) and tails.findall(old) == tails.findall(new)
 
 
 def words(tokens: list[bytes]) -> list[bytes]:
-    return [token.replace(b"'", b'"') for token in tokens if token not in _PUNCTUATION]
+    return [token.replace(b"'", b'"') for token in filterfalse(_PUNCTUATION.__contains__, tokens)]
+
+
+def split_words(tokens: list[bytes]) -> list[bytes]:
+    """The same, with each string cut at its spaces."""
+    return b" ".join(filterfalse(_PUNCTUATION.__contains__, tokens)).replace(b"'", b'"').split()
+
+
+def remarks(comments: Iterable[bytes]) -> list[str]:
+    return [word for comment in comments for word in prose(comment).split()]
 
 
 def prose(comment: bytes) -> str:
@@ -98,7 +132,7 @@ def _plain(tokens: list[bytes], language: Language) -> list[bytes]:
 
 def nesting(text: bytes, language: Language) -> list[int]:
     """How many blocks deep each statement of a body lies, whether or not it has a line to itself."""
-    found = [groups[1] for groups in _lexer(language, newlines=True).findall(text.replace(b"\\\n", b" ")) if groups[1]]
+    found = _tokens(_lexer(language, newlines=True), text.replace(b"\\\n", b" "))
     levels: list[int] = []
     depths: list[int] = []
     brackets, opens_block = 0, False

@@ -10,7 +10,7 @@ from raison_history.texts import Texts, has_symbols
 from raison_symbols import similarity, tokens
 from raison_symbols.extraction import extracted_from
 from raison_symbols.languages import language_of
-from raison_symbols.lines import distinctive
+from raison_symbols.lines import distinctive, lost
 from raison_symbols.match import Matching, match
 from raison_symbols.model import Outline, Symbol
 
@@ -119,7 +119,7 @@ class Step:
     def lost(self, diff: FileDiff) -> tuple[set[bytes], bytes]:
         """The lines that a file no longer has, as a set and joined. This costs no parsing."""
         if diff.path not in self._lost:
-            lines = distinctive(self._texts.text(diff.old[0])) - distinctive(self._texts.text(diff.new))
+            lines = lost(self._texts.text(diff.old[0]), self._texts.text(diff.new))
             self._lost[diff.path] = lines, b"\n".join(lines)
         return self._lost[diff.path]
 
@@ -155,7 +155,7 @@ class Step:
         chosen: dict[str, FileDiff] = {}
         for symbol in appeared if others else ():
             lines, name = distinctive(symbol.code.text), symbol.code.name.encode()
-            scored = [(len(lines & lost) + 2 * (name in joined), d) for d in others for lost, joined in [self.lost(d)]]
+            scored = [(len(lines & gone) + 2 * (name in joined), d) for d in others for gone, joined in [self.lost(d)]]
             best = sorted((entry for entry in scored if entry[0]), key=lambda entry: -entry[0])[:_DONORS]
             chosen.update((diff.path, diff) for score, diff in best if 3 * score >= best[0][0])
         # Nearest first, which decides between a file and its copy in a build or a second package.

@@ -1,5 +1,7 @@
 """The unit of work: what one commit did to the symbols of one file. A pure function of the commit."""
 
+import functools
+
 from raison_history.git import log
 from raison_history.git.log import FileDiff
 from raison_history.lineage.step import Found, Pair, Step
@@ -56,29 +58,31 @@ class Tracer:
             (self.step(touch, side), FileDiff(touch.path, (old,), touch.new)) for side, old in enumerate(touch.old)
         ]
         new = self._project.texts.outline(touch.path, touch.new)
-        changes, mixed = [], {FILE}
-        for symbol in new.symbols:
-            for side, (step, diff) in enumerate(sides):
-                pair = step.pair(diff)
-                old = pair.matching.old_of.get(pair.new.by_key[symbol.key])
+        changes, mixed = [], new.symbols
+        for side, (step, diff) in enumerate(sides):
+            pair, left = step.pair(diff), []
+            for symbol in mixed:
+                old = pair.matching.old_of.get(symbol if pair.new is new else pair.new.by_key[symbol.key])
                 if old and pair.old_blob and old.code.text == symbol.code.text and old.code.owner == symbol.code.owner:
                     if side or old.key != symbol.key or pair.old_path != touch.path:
                         places = place_of(touch.path, touch.new, symbol), place_of(pair.old_path, pair.old_blob, old)
                         changes.append(Change(side, UNCHANGED, *places, carried=True))
-                    break
-            else:
-                mixed.add(symbol.key)
-        by_side = [_changes(step, diff, side, mixed) for side, (step, diff) in enumerate(sides)]
-        for key in sorted(mixed):
+                else:
+                    left.append(symbol)
+            mixed = left
+        keys = {FILE, *(symbol.key for symbol in mixed)}
+        by_side = [_changes(step, diff, side, keys) for side, (step, diff) in enumerate(sides)]
+        text = self._project.texts.text
+        lines = functools.cache(lambda blob: text(blob).translate(None, b" \t").split(b"\n"))
+        for key in sorted(keys):
             rows = [found[key] for found in by_side]
-            inherited = {line for row in rows if row.old for line in self._lines(row.old)}
-            carried = bool(rows[0].new) and inherited.issuperset(self._lines(rows[0].new))
-            changes += [row._replace(carried=carried) for row in rows]
+            now = rows[0].new
+            assert now
+            written = set(lines(now.blob)[now.start - 1 : now.end])
+            for old in filter(None, (row.old for row in rows)):
+                written.difference_update(lines(old.blob)[old.start - 1 : old.end])
+            changes += [row._replace(carried=not written) for row in rows]
         return changes
-
-    def _lines(self, place: Place | None) -> list[bytes]:
-        text = self._project.texts.text(place.blob) if place else b""
-        return text.translate(None, b" \t").split(b"\n")[place.start - 1 : place.end] if place else []
 
 
 def _changes(step: Step, diff: FileDiff, side: int, only: set[str] | None) -> dict[str, Change]:
@@ -102,13 +106,13 @@ def _changes(step: Step, diff: FileDiff, side: int, only: set[str] | None) -> di
             kinds, before = Kind.INTRODUCTION, None
         changes[symbol.key] = Change(side, kinds, place_of(diff.path, diff.new, symbol), before)
 
-    whole = whole_file(diff.path, diff.new, pair.new.text)
+    whole = Place(diff.path, diff.new, FILE, 1, pair.new.height)
     if pair.old_blob:
         seen = Kind.BODY if matching.vanished else UNCHANGED
         for change in changes.values():
             seen |= change.kinds & ~Kind.FILE_MOVE
         kinds = file_move | (UNCHANGED if pair.old_blob == diff.new else _file_kinds(pair.old, pair.new, seen))
-        changes[FILE] = Change(side, kinds, whole, whole_file(pair.old_path, pair.old_blob, pair.old.text))
+        changes[FILE] = Change(side, kinds, whole, Place(pair.old_path, pair.old_blob, FILE, 1, pair.old.height))
     else:
         changes[FILE] = Change(side, Kind.INTRODUCTION, whole, None)
     return changes

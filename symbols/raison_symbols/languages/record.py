@@ -51,3 +51,7 @@ class Language:
     """Valid files often fail to parse, so an error proves nothing."""
     simplify: Callable[[bytes], bytes] | None = None
     """Blanks what would mislead the grammar. Each byte and line keeps its place."""
+
+    @property
+    def has_block_comments(self) -> bool:
+        return r"[\s\S]" in self.comments
