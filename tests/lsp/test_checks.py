@@ -30,7 +30,11 @@ async def test_an_undone_fix_is_hinted_at_as_it_is_typed(repo, start, profile):
     hint = await undone(buffer, text.replace("60 / attempt", "60 / attempt  # 🙂 é"))
     assert (hint.severity, hint.source) == (types.DiagnosticSeverity.Hint, "raison")
     assert hint.range == types.Range(buffer.position("base = 60"), buffer.position("é|"))
-    assert fix[:7] in hint.message and "ZeroDivisionError" in read_page(hint.code_description.href)
+    assert fix[:7] in hint.message
+    if editor.client.capabilities.text_document.publish_diagnostics.code_description_support:
+        assert "ZeroDivisionError" in read_page(hint.code_description.href)
+    else:
+        assert hint.code_description is None
     automatic = {"trigger_kind": types.CodeActionTriggerKind.Automatic}
     [opening] = (await buffer.actions("base = 60", **automatic)).values()
     assert "+    if attempt <= 0:" in await editor.shown(opening)

@@ -15,10 +15,13 @@ from raison_server.render.text import one_line
 KIND = "source.raison"
 
 
-async def actions(workspace: Workspace, params: types.CodeActionParams) -> list[types.CodeAction]:
+async def actions(workspace: Workspace, params: types.CodeActionParams) -> list[types.CodeAction] | list[types.Command]:
     fixes = _quick_fixes(workspace, params)
     offered = {fix.title for fix in fixes}
-    return [*fixes, *(action for action in await _questions(workspace, params) if action.title not in offered)]
+    found = [*fixes, *(action for action in await _questions(workspace, params) if action.title not in offered)]
+    if workspace.client.supports("text_document.code_action.code_action_literal_support"):
+        return found
+    return [action.command for action in found if action.command]
 
 
 def _wanted(kind: str, context: types.CodeActionContext) -> bool:

@@ -14,10 +14,12 @@ from pygls.lsp.server import LanguageServer
 
 from raison_history.errors import RaisonError
 from raison_server.render.text import one_line
+from raison_symbols.cache import Cache
 
 logger = logging.getLogger("raison")
 
 _REPORT_SECONDS = 0.2
+_REMEMBERED_MESSAGES = 1000
 
 
 class Status(NamedTuple):
@@ -36,7 +38,7 @@ class Client:
         self.server = server
         self.name = ""
         self.citation_style = "links"
-        self._said: set[str] = set()
+        self._said: Cache[str, bool] = Cache(_REMEMBERED_MESSAGES)
         self._tasks: set[asyncio.Task[Any]] = set()
 
     def supports(self, capability: str) -> Any:
@@ -70,15 +72,15 @@ class Client:
         self.server.window_show_message(types.ShowMessageParams(kind, f"Raison: {text}"))
 
     def warn_once(self, message: str, topic: str | None = None) -> None:
-        if (topic or message) not in self._said:
-            self._said.add(topic or message)
+        if not self._said.get(topic or message):
+            self._said.put(topic or message, True)
             self.say(message, types.MessageType.Warning)
 
     async def ask_once(self, question: str, *choices: str) -> str | None:
         """None if it was asked before, or dismissed, or the editor cannot ask."""
-        if question in self._said:
+        if self._said.get(question):
             return None
-        self._said.add(question)
+        self._said.put(question, True)
         actions = [types.MessageActionItem(choice) for choice in choices]
         params = types.ShowMessageRequestParams(types.MessageType.Info, f"Raison: {question}", actions)
         with contextlib.suppress(JsonRpcException):
@@ -130,15 +132,14 @@ class Activity(contextlib.AbstractContextManager["Activity"]):
             self._state = "asked"
             self._client.spawn(self._begin(title))
         elif self._state == "shown":
-            report = types.WorkDoneProgressReport(message=one_line(title), percentage=percentage)
-            self._client.server.work_done_progress.report(self._token, report)
+            # Not as `percentage`, which must only rise, while each stage counts from nothing.
+            message = one_line(title) + ("" if percentage is None else f" {percentage}%")
+            self._client.server.work_done_progress.report(self._token, types.WorkDoneProgressReport(message=message))
 
     async def _begin(self, title: str) -> None:
         progress = self._client.server.work_done_progress
         await progress.create_async(self._token)
-        progress.begin(
-            self._token, types.WorkDoneProgressBegin("Raison", cancellable=True, message=one_line(title), percentage=0)
-        )
+        progress.begin(self._token, types.WorkDoneProgressBegin("Raison", cancellable=True, message=one_line(title)))
         if self._state == "ended":
             progress.end(self._token, types.WorkDoneProgressEnd())
             return

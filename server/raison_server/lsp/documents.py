@@ -22,7 +22,7 @@ def path_of(uri: str) -> Path | None:
     path = unquote(parts.path, errors="surrogateescape")
     if parts.scheme.lower() != "file" or not path or "\0" in path:
         return None
-    if parts.netloc and parts.netloc != "localhost":
+    if parts.netloc and parts.netloc.lower() != "localhost":
         return Path(f"//{parts.netloc}{path}")
     return Path(path[1].lower() + path[2:] if re.match(r"/[A-Za-z]:(?:/|$)", path) else path)
 

@@ -132,17 +132,18 @@ class Hints:
     def _publish(self, watched: _Watched, hints: list[Hint]) -> None:
         # The same again is sent too: the editor may have moved its marks with the text.
         if hints or watched.shown:
-            watched.shown = [(_diagnostic(watched.document, hint), hint) for hint in hints]
+            linked = bool(self._client.supports("text_document.publish_diagnostics.code_description_support"))
+            watched.shown = [(_diagnostic(watched.document, hint, linked), hint) for hint in hints]
             params = types.PublishDiagnosticsParams(watched.document.uri, [each for each, _ in watched.shown])
             self._client.server.text_document_publish_diagnostics(params)
 
 
-def _diagnostic(document: Document, hint: Hint) -> types.Diagnostic:
+def _diagnostic(document: Document, hint: Hint, linked: bool) -> types.Diagnostic:
     return types.Diagnostic(
         document.code_on(hint.line - 1),
         hint.message,
         severity=types.DiagnosticSeverity.Hint,
         code=hint.id,
-        code_description=types.CodeDescription(hint.link) if hint.link else None,
+        code_description=types.CodeDescription(hint.link) if hint.link and linked else None,
         source="raison",
     )

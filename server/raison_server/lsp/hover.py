@@ -47,7 +47,8 @@ async def hover(workspace: Workspace, params: types.HoverParams) -> types.Hover 
 
 def _hover(workspace: Workspace, text: str, word: Word) -> types.Hover:
     formats = workspace.client.supports("text_document.hover.content_format") or [types.MarkupKind.Markdown]
-    if types.MarkupKind.Markdown in formats:
+    # The client lists what it prefers first.
+    if next((kind for kind in formats if isinstance(kind, types.MarkupKind)), None) == types.MarkupKind.Markdown:
         return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), word.range)
     return types.Hover(types.MarkupContent(types.MarkupKind.PlainText, markdown.plain(text)), word.range)
 

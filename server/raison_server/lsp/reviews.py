@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from raison_history.indexing.opened import opened
 from raison_history.progress import Progress
+from raison_history.project import Snapshot
 from raison_server.answers import lasting
 from raison_server.answers.context import Context
 from raison_server.answers.model import Citation, private_ids
@@ -43,6 +44,10 @@ class _Typing(NamedTuple):
 _kept: list[_Typing] = []
 
 
+def _context(base: Snapshot, forge: str, gather: bool = False) -> Context:
+    return Context(base, forge, from_work_tree=False, gather=gather, thorough=False)
+
+
 def reflect(progress: Progress, links: Links, forge: str, topic: str, page: bool) -> tuple[Json, Path | None]:
     from raison_server.answers import reflect as reflections
 
@@ -57,7 +62,7 @@ def check(progress: Progress, links: Links, forge: str, base: str | None, page: 
     from raison_server.render import findings
 
     pending = Pending.working(opened(links.root, progress), base)
-    context = Context(pending.base, forge, from_work_tree=False, thorough=False)
+    context = _context(pending.base, forge, gather=True)
     found = review.review(context, pending)
     told = review.answer(context, pending, found.findings, found.limits)
     context.library.released(jobs.EDITOR, private_ids(c for each, _ in found.silenced for c in each.citations))
@@ -71,7 +76,7 @@ def typed(progress: Progress, links: Links, forge: str, look: jobs.Look, path: s
     snapshot = opened(links.root, progress).at(look.head)
     basis = snapshot, forge, look
     if not (_kept and _kept[0].basis == basis):
-        _kept[:] = [_Typing(basis, Context(snapshot, forge, from_work_tree=False, gather=False, thorough=False), set())]
+        _kept[:] = [_Typing(basis, _context(snapshot, forge), set())]
     _, context, released = _kept[0]
     found = review.run(context, Pending.of_buffer(snapshot, path, text), [_AS_TYPED])
     return _hints(context, links, found, released)
@@ -83,7 +88,7 @@ def saved(progress: Progress, links: Links, forge: str) -> tuple[str, dict[str, 
     from raison_server.checks import registry, review
 
     pending = Pending.working(opened(links.root, progress))
-    context = Context(pending.base, forge, from_work_tree=False, gather=False, thorough=False)
+    context = _context(pending.base, forge)
     found = review.run(context, pending, [name for name in registry.names() if name != _AS_TYPED])
     files = {finding.path: OnDisk(pending.text(finding.path), []) for finding in found}
     for finding, hint in zip(found, _hints(context, links, found, set()), strict=True):

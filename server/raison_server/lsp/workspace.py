@@ -21,6 +21,7 @@ from raison_server.lsp.hints import Hints
 from raison_server.lsp.lanes import Lane
 from raison_server.lsp.served import OPENED, Lanes, Served
 from raison_symbols import parsing
+from raison_symbols.cache import Cache
 from raison_symbols.extract import Extractor
 from raison_symbols.model import EMPTY, Outline
 from raison_symbols.working import Aligned, align
@@ -28,6 +29,7 @@ from raison_symbols.working import Aligned, align
 T = TypeVar("T")
 
 _FILES_READ_AHEAD = 5
+_KEPT_LOCATIONS = 1000
 
 
 @dataclass(eq=False)
@@ -59,7 +61,7 @@ class Workspace:
         self.opened: dict[Path, Opened] = {}
         self.served: dict[Path, Served] = {}
         self.editor_settings: Mapping[str, Any] = {}
-        self._locations: dict[Path, asyncio.Task[jobs.Location]] = {}
+        self._locations: Cache[Path, asyncio.Task[jobs.Location]] = Cache(_KEPT_LOCATIONS)
         # Parsing one buffer takes milliseconds, but other requests should not wait even for that.
         self._parser = ThreadPoolExecutor(1)
         self._extractor = Extractor()
@@ -111,12 +113,13 @@ class Workspace:
         folder = real if os.path.isdir(real) else real.parent  # noqa: PTH112 (`is_dir` can raise)
         if not file.is_absolute():
             raise NoRepository(f"{file} is not a file on this system. Open one that is.")
-        if folder not in self._locations:
-            self._locations[folder] = self.client.spawn(self.lanes.questions.run(jobs.locate, folder))
+        locating = self._locations.get(folder)
+        if locating is None:
+            locating = self._locations.put(folder, self.client.spawn(self.lanes.questions.run(jobs.locate, folder)))
         try:
-            location = await asyncio.shield(self._locations[folder])
+            location = await asyncio.shield(locating)
         except Exception:
-            self._locations.pop(folder, None)
+            self._locations.pop(folder)
             raise
         if location.root not in self.served:
             served = Served(location, self.client, self.lanes, self.settings_for(location.root))
@@ -150,7 +153,7 @@ class Workspace:
 
     def set_folders(self, folders: list[Path]) -> None:
         self.folders = folders
-        self._locations.clear()
+        self._locations = Cache(_KEPT_LOCATIONS)
         self._let_go()
 
     def _let_go(self) -> None:
