@@ -19,6 +19,11 @@ class FilePatch(NamedTuple):
     removed: list[bytes]
 
 
+def _unquoted(name: bytes) -> str:
+    """Whatever core.quotePath says, a name with a quote, a backslash or a control character is written as in C."""
+    return os.fsdecode(name[1:-1].decode("unicode_escape").encode("latin-1") if name.startswith(b'"') else name)
+
+
 def patches(git: Git, shas: Sequence[str]) -> Iterator[tuple[str, list[FilePatch]]]:
     """Long lines and files are cut. It stops early, and says nothing of it, at an object that the clone lacks."""
     with git.start("diff-tree", "--stdin", *_OPTIONS) as process:
@@ -49,7 +54,7 @@ def patches(git: Git, shas: Sequence[str]) -> Iterator[tuple[str, list[FilePatch
                     for side in (current.added, current.removed):
                         side += [b""] if 0 < len(side) < _FILE_LINES else []
                 elif line.startswith((b"--- ", b"+++ ")) and line[4:] != b"/dev/null\n":
-                    path = os.fsdecode(line[4:].rstrip(b"\t\n").strip(b'"')[2:])
+                    path = _unquoted(line[4:].rstrip(b"\t\n"))[2:]
                 elif line.startswith(b"diff "):
                     in_hunks = False
                 elif line in wanted:

@@ -12,9 +12,11 @@ from pathlib import Path
 from raison_history.errors import GitFailed, MissingObject, NoRepository, RaisonError
 from raison_history.git.objects import Objects
 from raison_history.git.run import OLDEST_GIT, Git
+from raison_symbols.cache import Cache
 from raison_symbols.text import decode
 
 _FOLDERS = ("--show-toplevel", "--git-dir", "--git-common-dir")
+_KEPT_PEOPLE = 20_000
 
 
 def git_version() -> tuple[int, ...]:
@@ -40,7 +42,7 @@ class Repository:
         self.root, self.git_folder, self.common_folder = (Path(line).resolve() for line in lines)
         self.git = Git(self.root)
         self.objects = Objects(self.git, self.common_folder / "objects")
-        self._people: dict[str, str] = {}
+        self._people: Cache[str, str] = Cache(_KEPT_PEOPLE)
 
     def resolve(self, revision: str) -> str | None:
         if "\0" in revision:
@@ -105,7 +107,8 @@ class Repository:
         options = ("-l", "-z", "-a", "-F", "--no-color", "--no-textconv", "--full-name", "-f", "-")
         patterns = [f"*{extension}" for extension in extensions]
         done = self.git.attempt("grep", *options, commit, "--", *patterns, stdin=b"\n".join(texts))
-        if done.returncode > 1 or done.stderr.strip():
+        # A blob that cannot be read leaves the status as it is. A warning about some setting is no failure.
+        if done.returncode > 1 or re.search(rb"^(?:error|fatal):", done.stderr, re.MULTILINE):
             raise MissingObject(f"This clone lacks some files of {commit}. Check that commit out once, and ask again.")
         return [os.fsdecode(entry.partition(b":")[2]) for entry in done.stdout.split(b"\0")[:-1]]
 
@@ -151,11 +154,11 @@ class Repository:
 
     def person(self, contact: str) -> str:
         """The name for `Name <address>`, by .mailmap."""
-        if contact not in self._people:
+        if (name := self._people.get(contact)) is None:
             mapped = self._has_mailmap and self.git.attempt("check-mailmap", "--stdin", stdin=f"{contact}\n".encode())
             known = decode(mapped.stdout) if mapped and mapped.stdout else contact
-            self._people[contact] = known.partition("<")[0].strip() or known.strip("<> \n")
-        return self._people[contact]
+            name = self._people.put(contact, known.partition("<")[0].strip() or known.strip("<> \n"))
+        return name
 
     def mapped(self, authors: Sequence[str]) -> dict[str, str]:
         """Many at once, and with their addresses. Those that git cannot read are left out."""

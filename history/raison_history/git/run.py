@@ -17,10 +17,14 @@ _SETTINGS = (
     "core.fsmonitor=",
     f"core.hooksPath={os.devnull}",
     "core.quotePath=false",
+    # Before 2.42 this setting outranks GIT_NO_REPLACE_OBJECTS.
+    "core.useReplaceRefs=false",
     "core.warnAmbiguousRefs=false",
+    "diff.indentHeuristic=true",
     "diff.renameLimit=1000",
     "diff.suppressBlankEmpty=false",
     "gc.auto=0",
+    "i18n.logOutputEncoding=UTF-8",
     "log.showSignature=false",
     "maintenance.auto=false",
     "submodule.recurse=false",
@@ -87,7 +91,8 @@ class Git:
         return done.stdout
 
     def is_partial(self) -> bool:
-        return bool(self.line("config", "--get-regexp", r"^(remote\..*\.promisor|extensions\.partialclone)$"))
+        promises = self.line("config", "--type=bool", "--get-regexp", r"^remote\..*\.promisor$") or ""
+        return " true\n" in f"{promises}\n" or bool(self.line("config", "extensions.partialClone"))
 
     def line(self, *arguments: str) -> str | None:
         """One line of output, or nothing if git declines."""

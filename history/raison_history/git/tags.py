@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from raison_history.git.run import Git
 
-_FIELDS = ("refname:strip=2", "objectname", "committerdate:unix", "*objectname", "*committerdate:unix")
+_FIELDS = ("refname:strip=2", "objectname", "committerdate:unix", "*objectname", "*committerdate:unix", "*objecttype")
 
 
 class Tag(NamedTuple):
@@ -17,8 +17,13 @@ def tags(git: Git) -> list[Tag]:
     """Those that name a commit."""
     listing = git.line("for-each-ref", "--format=" + " ".join(f"%({field})" for field in _FIELDS), "refs/tags") or ""
     rows = (row for line in listing.split("\n") if len(row := line.split(" ")) == len(_FIELDS))
-    peeled = ((name, inner or sha, inner_time or time) for name, sha, time, inner, inner_time in rows)
-    return [Tag(name, sha, int(time)) for name, sha, time in peeled if time.isdigit()]
+    found = []
+    for name, sha, time, inner, inner_time, inner_kind in rows:
+        if inner_kind == "tag":  # An older git peels only one tag from a tag of a tag.
+            inner_time, _, inner = (git.line("rev-list", "-1", "--timestamp", sha, "--") or "").partition(" ")
+        if (inner_time or time).isdigit():
+            found.append(Tag(name, inner or sha, int(inner_time or time)))
+    return found
 
 
 def fork_points(git: Git, one: str, other: str) -> list[str]:
