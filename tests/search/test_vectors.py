@@ -100,6 +100,22 @@ def test_found_by_meaning(vectors, embedded, model, exact, monkeypatch):
     assert next(iter(near.values())).similarity == pytest.approx(one @ other, abs=0.05)
 
 
+def test_a_vector_of_zeros_takes_no_place_among_the_nearest(vectors, monkeypatch):
+    monkeypatch.setattr(store, "_RESCORED_FOR_EACH", 1)
+    (found := vectors()).fill()
+    best = next(iter(found.nearest("spread retries", 1)))
+    sql = "update texts set vector = zeroblob(length(vector)) where id not in (select text from passages"
+    found._indexes[0].database.rows(f"{sql} where document = ?)", best[1])
+    assert list(found.nearest("spread retries", 1)) == [best]
+
+
+def test_words_still_answer_where_the_extension_does_not_load(repo, vectors, monkeypatch):
+    vectors().fill()
+    monkeypatch.setattr("sqlite_vec.loadable_path", lambda: str(repo.path / "missing"))
+    answer = repo.json("ask", "why spread retries with jitter?")
+    assert answer["citations"] and any("sqlite-vec does not load" in limit for limit in answer["limits"])
+
+
 def test_sketches_narrow_the_search_and_follow_new_documents(repo, vectors, monkeypatch):
     for name, value in {"EXACT": 0, "_RESCORED": 1, "_RESCORED_FOR_EACH": 1}.items():
         monkeypatch.setattr(store, name, value)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import heapq
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -66,7 +67,8 @@ class Vectors:
         for part in self.corpus.parts:
             for file in part.prefix.parent.glob(f"{part.prefix.name}-vectors-v{VERSION}-*"):
                 if not file.name.startswith(self._path(part).stem):
-                    file.unlink(missing_ok=True)
+                    with contextlib.suppress(OSError):  # Windows keeps a file that another process has open.
+                        file.unlink()
 
     def _vector(self, text: str) -> NDArray[np.float32]:
         if text not in self._asked:

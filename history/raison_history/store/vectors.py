@@ -9,6 +9,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 from weakref import WeakKeyDictionary
 
+import apsw
+
+from raison_history.errors import RaisonError
 from raison_history.store.database import COUNTERS, REBUILD, Database, Layout
 from raison_history.store.documents import Documents
 
@@ -140,7 +143,8 @@ class VectorIndex:
         if self.database.value("select max(id) from texts") > EXACT:
             narrowed = "where id in (select value from json_each(?3))"
             values = [json.dumps(self._sketched(vector, max(_RESCORED, most * _RESCORED_FOR_EACH)))]
-        best = f"select id, {_DISTANCE} as distance from texts {narrowed} order by distance limit ?2"
+        # A vector of zeros has no cosine, and SQLite sorts null first.
+        best = f"select id, {_DISTANCE} as distance from texts {narrowed} order by distance nulls last limit ?2"
         sql = f"select document, position, distance from ({best}) cross join passages on text = id"
         found = self._best(sql, _bytes(vector), most * _RESCORED_FOR_EACH, *values)
         sql = "select number from documents where number in (select value from json_each(?))"
@@ -176,6 +180,9 @@ class VectorIndex:
         return found
 
     def _extend(self) -> None:
-        import sqlite_vec  # type: ignore[import-untyped]
+        try:
+            import sqlite_vec  # type: ignore[import-untyped]
 
-        self.database.extend(sqlite_vec.loadable_path())
+            self.database.extend(sqlite_vec.loadable_path())
+        except (ImportError, apsw.ExtensionLoadingError) as error:
+            raise RaisonError(f"sqlite-vec does not load on this system ({error}). Install Raison again.") from error
