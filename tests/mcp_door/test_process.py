@@ -3,10 +3,12 @@
 import asyncio
 import json
 import subprocess
+from types import SimpleNamespace
 
 import psutil
 import pytest
 
+from raison_server.mcp import server as door
 from support.lsp import GatedGit, alive, until
 from support.mcp_client import agent_in
 from support.repos import started
@@ -52,6 +54,21 @@ async def test_progress_only_grows(repo):
     async with agent_in(repo.path) as agent:
         await agent.client.call_tool("search", {"query": "retry"}, progress_callback=note)
     assert len(steps) > 1 and steps == sorted(set(steps))
+
+
+async def test_progress_is_not_a_flood_and_ends_with_the_call():
+    sent = []
+
+    async def report_progress(step, total, message):
+        sent.append(message)
+
+    async with door._reporter(SimpleNamespace(session=SimpleNamespace(report_progress=report_progress))) as report:
+        for done in range(1, 1001):
+            report("Reading", done, 1000)
+        await until(lambda: sent)
+    report("Late", 0, 0)
+    await asyncio.sleep(2 * door._REPORT_SECONDS)
+    assert sent == ["Reading: 1,000 of 1,000"]
 
 
 async def test_only_the_protocol_is_written_and_nothing_outlives_it(repo, git, monkeypatch):

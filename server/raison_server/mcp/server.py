@@ -5,6 +5,7 @@ import contextlib
 import importlib.metadata
 import itertools
 import logging
+from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any
 
@@ -25,6 +26,7 @@ from raison_server.render.data import Json
 logger = logging.getLogger("raison")
 
 _WORKERS = 3
+_REPORT_SECONDS = 0.2
 _INSTRUCTIONS = (
     "Raison knows why this repository's code exists and what broke when it changed. Call `why` and `broke` before "
     "you change code that you did not write, `check` before you commit, and `remember` for a reason that no commit "
@@ -102,8 +104,8 @@ class _Door:
             raise MCPError(types.INVALID_PARAMS, f"There is no such tool. Use one of {', '.join(tools.TOOLS)}.")
         try:
             given = _checked(params.name, params.arguments or {})
-            async with asyncio.timeout(self._seconds):
-                reply = await self._run(params.name, given, _reporter(request))
+            async with asyncio.timeout(self._seconds), _reporter(request) as progress:
+                reply = await self._run(params.name, given, progress)
         except RaisonError as error:
             return _failure(str(error), error.candidates if isinstance(error, BadTarget) else ())
         except TimeoutError:
@@ -131,15 +133,29 @@ class _Door:
             self._idle.put_nowait(worker)
 
 
-def _reporter(request: ServerRequestContext[Any]) -> Progress:
-    """For a worker's thread. Progress must only grow, while each stage counts from nothing."""
-    loop, steps = asyncio.get_running_loop(), itertools.count(1)
+@contextlib.asynccontextmanager
+async def _reporter(request: ServerRequestContext[Any]) -> AsyncIterator[Progress]:
+    """For a worker's thread. Progress must only grow, though each stage counts from nothing, and end with the call."""
+    loop, stirred, latest = asyncio.get_running_loop(), asyncio.Event(), ""
 
     def report(title: str, done: int, total: int) -> None:
-        words = f"{title}: {done:,} of {total:,}" if total else title
-        asyncio.run_coroutine_threadsafe(request.session.report_progress(next(steps), None, words), loop)
+        nonlocal latest
+        latest = f"{title}: {done:,} of {total:,}" if total else title
+        with contextlib.suppress(RuntimeError):  # The loop has closed.
+            loop.call_soon_threadsafe(stirred.set)
 
-    return report
+    async def send() -> None:
+        for step in itertools.count(1):
+            await stirred.wait()
+            stirred.clear()
+            await request.session.report_progress(step, None, latest)
+            await asyncio.sleep(_REPORT_SECONDS)
+
+    sending = asyncio.create_task(send())
+    try:
+        yield report
+    finally:
+        sending.cancel()
 
 
 async def serve(start: Path, seconds: float) -> None:
