@@ -11,6 +11,7 @@ from raison_history.lineage.walk import Event, Lineage
 from raison_history.reasons.prose import mentions
 from raison_history.records import FILE, Commit, Place
 from raison_history.store.shelf import Stored
+from raison_symbols.cache import Cache
 from raison_symbols.kinds import Kind
 
 # Past five files, a decision that came with a commit fits about half of them.
@@ -23,8 +24,8 @@ class DecisionTies:
     def __init__(self, catalogue: Catalogue, naming: Naming) -> None:
         self._catalogue, self._naming = catalogue, naming
         self._snapshot = catalogue.library.snapshot
-        self._cited: dict[tuple[int, str], list[Stored]] = {}
-        self._of_files: dict[tuple[Alias, ...], list[Tie]] = {}
+        self._cited: Cache[tuple[int, str], list[Stored]] = Cache(50_000)
+        self._of_files: Cache[tuple[Alias, ...], list[Tie]] = Cache(2000)
 
     def of(self, place: Place, lineage: Lineage, remarks: str = "", lines: bool = False) -> list[Tie]:
         """`remarks` are the code's own comments. With `lines`, the place is some lines of a file."""
@@ -39,12 +40,12 @@ class DecisionTies:
                 ties += self._through(event)
         known_as = aliases(place, lineage)
         files = tuple(dict.fromkeys(alias._replace(name="") for alias in known_as))
-        if files not in self._of_files:
-            self._of_files[files] = self._naming.of_path(files, "decision")
+        if (of_files := self._of_files.get(files)) is None:
+            of_files = self._of_files.put(files, self._naming.of_path(files, "decision"))
         if place.key == FILE and not lines:
-            named = self._of_files[files]
+            named = of_files
         else:
-            named = [tie._replace(method="inferred", confidence=0.5) for tie in self._of_files[files]]
+            named = [tie._replace(method="inferred", confidence=0.5) for tie in of_files]
             named += self._naming.of_symbol(known_as, "decision") if place.name else []
         ties += self._in_time(named, lineage.origin.commit if lineage.origin else None)
         # A commit that names code in passing has decided nothing about it.
@@ -82,9 +83,9 @@ class DecisionTies:
             yield from (Tie(record, "inferred", 0.6, "it came in the same pull request", commit) for record in together)
 
     def _cited_by(self, commit: Commit, path: str) -> list[Stored]:
-        if (commit.id, path) not in self._cited:
-            self._cited[commit.id, path] = self._catalogue.cited_in(commit.message, path)
-        return self._cited[commit.id, path]
+        if (cited := self._cited.get((commit.id, path))) is None:
+            cited = self._cited.put((commit.id, path), self._catalogue.cited_in(commit.message, path))
+        return cited
 
     @cached_property
     def _by_pull(self) -> dict[int, list[Stored]]:

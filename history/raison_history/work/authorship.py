@@ -111,7 +111,7 @@ class Authorship:
         self._deltas: Cache[tuple[str, int], _Delta] = Cache(2_000_000)
         self._files: Cache[bytes, Counter[Shingle]] = Cache(8)
         self._changes: Cache[Event, _Delta] = Cache(2_000_000)
-        self._by_path: dict[str, list[Stored]] = {}
+        self._by_path: Cache[str, list[Stored]] = Cache(2000)
 
     @cached_property
     def possible(self) -> bool:
@@ -227,11 +227,11 @@ class Authorship:
     def _matches(self, change: Change) -> tuple[_Search, list[_Match]]:
         """Oldest first."""
         old, new = as_stored(change.old), as_stored(change.new)
-        if change.path not in self._by_path:
+        if (by_path := self._by_path.get(change.path)) is None:
             linked = self._library.links([f"file:{change.path}"], _CANDIDATES_BY_PATH, kind="session")
-            self._by_path[change.path] = [record for _, record in linked]
+            by_path = self._by_path.put(change.path, [record for _, record in linked], 1 + len(linked))
         by_text = self._library.writing(sorted(line_prints(new) ^ line_prints(old)), _CANDIDATES)
-        candidates = {record.id: record for record in (*self._by_path[change.path], *by_text)}
+        candidates = {record.id: record for record in (*by_path, *by_text)}
         whole = _Delta.between(old, new) if candidates else _Delta(Counter(), Counter())
         search = _Search(change, whole, list(candidates.values()))
         return search, [match for record in search.turns if (match := self._match(search, record))]
