@@ -1,9 +1,15 @@
+import os
 import sys
 
 from raison_server import hooking
 
 
 def run() -> None:
+    if request_of_shell := os.environ.get("RAISON_COMPLETE"):
+        from raison_server.cli.completion import answer
+
+        answer(request_of_shell, *sys.argv[1:])
+        return
     if hooking.intercept(sys.argv[1:]):
         return
     try:

@@ -12,6 +12,7 @@ from raison_server import settings
 from raison_server.answers.model import private_ids
 from raison_server.checks import registry, review, silences
 from raison_server.checks.contract import Pending
+from raison_server.cli import suggestions
 from raison_server.cli.options import json_option
 from raison_server.cli.session import Session
 from raison_server.render import annotations, findings, sarif
@@ -27,10 +28,27 @@ def _known(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> lis
 
 
 @click.command(epilog="Example: raison check --base main")
-@click.option("--base", metavar="REV", help="Check all since the merge base with this, not only what is uncommitted.")
+@click.option(
+    "--base",
+    metavar="REV",
+    shell_complete=suggestions.revisions,
+    help="Check all since the merge base with this, not only what is uncommitted.",
+)
 @click.option("--staged", is_flag=True, help="Check what is staged, not what is on disk.")
-@click.option("--commit", metavar="REV", help="Check one commit, with only what was known before it.")
-@click.option("--only", metavar="CHECK", multiple=True, callback=_known, help="Run this check alone. May be repeated.")
+@click.option(
+    "--commit",
+    metavar="REV",
+    shell_complete=suggestions.revisions,
+    help="Check one commit, with only what was known before it.",
+)
+@click.option(
+    "--only",
+    metavar="CHECK",
+    multiple=True,
+    callback=_known,
+    shell_complete=suggestions.checks,
+    help="Run this check alone. May be repeated.",
+)
 @click.option("--strict", is_flag=True, help="Exit with status 1 if there is a finding.")
 @click.option("--format", "form", type=click.Choice(["text", "json", *_FOR_CI], case_sensitive=False))
 @json_option

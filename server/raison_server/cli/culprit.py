@@ -3,13 +3,14 @@
 import click
 
 from raison_server.answers import culprit as causes
+from raison_server.cli import suggestions
 from raison_server.cli.options import json_option
 from raison_server.cli.session import Session
 from raison_server.render import data
 
 
 @click.command(epilog="Example: raison culprit HEAD 1a2b3c4")
-@click.argument("revisions", metavar="COMMIT...", nargs=-1, required=True)
+@click.argument("revisions", metavar="COMMIT...", nargs=-1, required=True, shell_complete=suggestions.revisions)
 @json_option
 @click.pass_obj
 def culprit(session: Session, revisions: tuple[str, ...], as_json: bool) -> None:

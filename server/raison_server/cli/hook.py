@@ -9,11 +9,12 @@ from raison_history.errors import RaisonError
 from raison_history.sources import registry
 from raison_history.sources.agents.values import parsed, text
 from raison_server import hooking
+from raison_server.cli import suggestions
 from raison_server.cli.session import Session
 
 
 @click.command(epilog="Example: raison hook claude-code --wait < event.json")
-@click.argument("source")
+@click.argument("source", shell_complete=suggestions.sources)
 @click.option("--wait", is_flag=True, help="Do the work now, and show any error.")
 @click.pass_obj
 def hook(session: Session, source: str, wait: bool) -> None:

@@ -10,6 +10,7 @@ from raison_history.graph.model import TYPES
 from raison_history.graph.traversal import MAX_DEPTH, Step
 from raison_history.reasons.prose import shorten
 from raison_server.answers.links import NAMED_KINDS, Graph, Neighbourhood, is_id
+from raison_server.cli import suggestions
 from raison_server.cli.options import json_option
 from raison_server.cli.session import Session
 from raison_server.render import data
@@ -51,7 +52,7 @@ def _moment(_: click.Context, __: click.Parameter, text: str | None) -> int | No
 
 
 @click.command(epilog=_EPILOG)
-@click.argument("target")
+@click.argument("target", shell_complete=suggestions.targets)
 @click.option("--depth", type=click.IntRange(1, MAX_DEPTH), default=1, metavar="N", help="Follow links N steps out.")
 @click.option(
     "--type",

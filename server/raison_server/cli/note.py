@@ -15,13 +15,20 @@ from raison_server.answers import notes, wording
 from raison_server.answers.context import Context
 from raison_server.answers.notes import Note
 from raison_server.answers.subject import Subject
+from raison_server.cli import suggestions
 from raison_server.cli.options import json_option
 from raison_server.cli.session import Session
 from raison_server.render.text import one_line, safe
 from raison_symbols.text import normalise
 
 _note_argument = click.argument("name", metavar="NAME|ID")
-_on_option = click.option("--on", "target", metavar="TARGET", help="A symbol, file or folder, as `why` takes it.")
+_on_option = click.option(
+    "--on",
+    "target",
+    metavar="TARGET",
+    shell_complete=suggestions.targets,
+    help="A symbol, file or folder, as `why` takes it.",
+)
 
 
 @click.group(epilog='Example: raison note add "Jitter keeps clients apart after an outage" --on retry_delay')
@@ -56,7 +63,7 @@ def _emit_added(session: Session, context: Context, as_json: bool, added: notes.
     _emit(session, context, as_json, found, one_line(text) + _redactions(given, found), duplicate=added.duplicate)
 
 
-@note.command()
+@note.command(epilog='Example: raison note add "The vendor bans retries in step" --on src/net.py::retry_delay')
 @click.argument("text")
 @_on_option
 @click.option("--private", is_flag=True, help="Keep it out of the repository.")
@@ -101,7 +108,7 @@ def _row(found: Note) -> str:
     return f"{one_line(found.id)}  {one_line(found.title)}\n    {one_line(', '.join(filter(None, facts)))}"
 
 
-@note.command("list")
+@note.command("list", epilog="Example: raison note list --fading")
 @click.option("--fading", is_flag=True, help="Those that have gone long unused, and are worth a review.")
 @click.option("--orphans", is_flag=True, help="Those whose code is gone.")
 @click.option("--suggested", is_flag=True, help="Decisions found in transcripts, which wait for `note accept`.")
@@ -121,7 +128,7 @@ def list_(session: Session, fading: bool, orphans: bool, suggested: bool, reveal
         click.echo(f"raison: {one_line(problem)}", err=True)
 
 
-@note.command()
+@note.command(epilog="Example: raison note show vendor-bans-retries")
 @_note_argument
 @json_option
 @click.pass_obj
@@ -144,7 +151,7 @@ def show(session: Session, name: str, as_json: bool) -> None:
     _emit(session, context, as_json, found, "\n".join([*head, "", found.text]))
 
 
-@note.command()
+@note.command(epilog='Example: raison note edit vendor-bans-retries "The vendor allows one retry"')
 @_note_argument
 @click.argument("text", required=False)
 @_on_option
@@ -178,7 +185,7 @@ def _from_editor(context: Context, found: Note) -> str | None:
     return None if after == before else after
 
 
-@note.command()
+@note.command(epilog="Example: raison note touch vendor-bans-retries")
 @_note_argument
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="The topic it was of use in. May be repeated.")
 @json_option
@@ -190,7 +197,7 @@ def touch(session: Session, name: str, tags: tuple[str, ...], as_json: bool) -> 
     _emit(session, context, as_json, found, f"{found.id} now has strength {found.strength:.2f}.")
 
 
-@note.command()
+@note.command(epilog="Example: raison note forget vendor-bans-retries")
 @_note_argument
 @json_option
 @click.pass_obj
@@ -201,7 +208,7 @@ def forget(session: Session, name: str, as_json: bool) -> None:
     session.emit(as_json, {"forgotten": [record.id], "path": record.path}, lambda _: one_line(text))
 
 
-@note.command()
+@note.command(epilog="Example: raison note accept 1a2b3c4d --share")
 @click.argument("name", metavar="ID")
 @click.option("--share", is_flag=True, help="Write it to .raison/notes, for the team.")
 @json_option
@@ -213,7 +220,10 @@ def accept(session: Session, name: str, share: bool, as_json: bool) -> None:
     _emit_added(session, context, as_json, added, added.note.text)
 
 
-@note.command("rotate-key", epilog=f"To choose the new key yourself, set {NEW_VARIABLE}.")
+@note.command(
+    "rotate-key",
+    epilog=f"To choose the new key yourself, set {NEW_VARIABLE}.\n\nExample: raison note rotate-key --to-keyring",
+)
 @click.option("--to-keyring", is_flag=True, help=f"Leave {VARIABLE} for a random key in the system keyring.")
 @json_option
 @click.pass_obj

@@ -2,6 +2,8 @@
 
 import click
 
+from raison_server.cli import suggestions
+
 TARGETS = """\b
 TARGET is one of:
   path:line            the innermost symbol on that line
@@ -12,4 +14,10 @@ TARGET is one of:
 """
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-revision_option = click.option("--rev", metavar="REV", help="Answer as of this commit, with its paths and lines.")
+revision_option = click.option(
+    "--rev",
+    metavar="REV",
+    help="Answer as of this commit, with its paths and lines.",
+    shell_complete=suggestions.revisions,
+)
+target_argument = click.argument("target", shell_complete=suggestions.targets)

@@ -11,6 +11,7 @@ from raison_history.sources import registry
 from raison_history.store.shelf import Stored
 from raison_history.work.authorship import GAPS
 from raison_server.answers import wording
+from raison_server.cli import suggestions
 from raison_server.cli.options import json_option
 from raison_server.cli.session import Session
 from raison_server.render.text import one_line
@@ -21,7 +22,7 @@ _IDS_SHOWN = 3
 @click.command(epilog="Example: raison forget --source codex --older-than 90")
 @click.argument("ids", metavar="[ID]...", nargs=-1)
 @click.option("--whole", is_flag=True, help="With an ID, every turn of the same session, later ones too.")
-@click.option("--source", metavar="NAME", help="All that came from this source.")
+@click.option("--source", metavar="NAME", shell_complete=suggestions.sources, help="All that came from this source.")
 @click.option("--older-than", metavar="DAYS", type=click.IntRange(0, 99_999), help="All that is older than this.")
 @click.option("--dry-run", is_flag=True, help="Only say what would go.")
 @json_option

@@ -4,6 +4,7 @@ import click
 
 from raison_history.evidence.corrections import LINK_KINDS
 from raison_server.answers import reject as disputes
+from raison_server.cli import suggestions
 from raison_server.cli.options import TARGETS, json_option
 from raison_server.cli.session import Session
 from raison_server.render import data
@@ -11,7 +12,7 @@ from raison_server.render.text import one_line
 
 
 @click.command(epilog=f"{TARGETS}\nExample: raison reject retry_delay decision:docs/adr/0007-jitter.md")
-@click.argument("target", required=False)
+@click.argument("target", required=False, shell_complete=suggestions.targets)
 @click.argument("identifier", metavar="[ID]", required=False)
 @click.option("--link", type=click.Choice(LINK_KINDS), help="Which link, if a commit has more than one.")
 @click.option("--list", "listing", is_flag=True, help="List the corrections in force.")

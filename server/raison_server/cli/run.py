@@ -17,6 +17,7 @@ from raison_history.errors import RaisonError
 from raison_history.git.repository import Repository
 from raison_history.work.state import State, has_changed, state_of, written_since
 from raison_server import running
+from raison_server.cli import suggestions
 
 if TYPE_CHECKING:
     from raison_history.failures.output import Report
@@ -29,8 +30,13 @@ _PATIENCE = 0.3
 @click.command(
     context_settings={"allow_interspersed_args": False}, epilog="Example: raison run -- pytest -x tests/test_net.py"
 )
-@click.option("--junit", metavar="FILE", help="Also read the JUnit XML report that the command writes there.")
-@click.argument("command", nargs=-1, required=True)
+@click.option(
+    "--junit",
+    metavar="FILE",
+    shell_complete=suggestions.files,
+    help="Also read the JUnit XML report that the command writes there.",
+)
+@click.argument("command", nargs=-1, required=True, shell_complete=suggestions.files)
 @click.pass_obj
 def run(session: Session, command: tuple[str, ...], junit: str | None) -> None:
     """Run a command, and record its result against the commit and the uncommitted changes."""

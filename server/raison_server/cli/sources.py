@@ -14,6 +14,7 @@ from raison_history.sources import registry
 from raison_server.answers import wording
 from raison_server.answers.context import Context
 from raison_server.answers.status import offer
+from raison_server.cli import suggestions
 from raison_server.cli.options import json_option
 from raison_server.cli.session import Session
 from raison_server.render.text import one_line
@@ -23,7 +24,7 @@ _PROBLEMS_SHOWN = 3
 
 @click.command(epilog="Example: raison sources enable claude-code")
 @click.argument("action", type=click.Choice(["list", "enable", "disable", "attach"]), default="list")
-@click.argument("names", nargs=-1)
+@click.argument("names", nargs=-1, shell_complete=suggestions.sources)
 @json_option
 @click.pass_obj
 def sources(session: Session, action: str, names: tuple[str, ...], as_json: bool) -> None:
@@ -95,11 +96,22 @@ def _table(state: Mapping[str, Any]) -> str:
 
 @click.command("import", epilog="Example: raison import pulls.json")
 @click.argument("path", type=click.Path(path_type=Path))
-@click.option("--source", metavar="NAME", help="Read it as this source's, whatever it looks like.")
+@click.option(
+    "--source",
+    metavar="NAME",
+    shell_complete=suggestions.sources,
+    help="Read it as this source's, whatever it looks like.",
+)
 @click.option(
     "--was-in", metavar="DIR", multiple=True, type=click.Path(), help="A folder where this repository used to be."
 )
-@click.option("--commit", "revision", metavar="REV", help="The commit that test results or a log are from.")
+@click.option(
+    "--commit",
+    "revision",
+    metavar="REV",
+    shell_complete=suggestions.revisions,
+    help="The commit that test results or a log are from.",
+)
 @json_option
 @click.pass_obj
 def import_(

@@ -1,0 +1,75 @@
+"""The values that a shell offers for an option or an argument. None opens the index, or writes anything."""
+
+import os
+from pathlib import Path
+
+import click
+from click.shell_completion import CompletionItem
+
+MOST_VALUES = 2000
+
+OPEN_ENDED = "open-ended"
+"""The type of a value that more may follow, so the shell adds no space."""
+
+
+def _starting(values: list[str], incomplete: str) -> list[CompletionItem]:
+    return [CompletionItem(value) for value in dict.fromkeys(values) if value.startswith(incomplete)]
+
+
+def _folder(ctx: click.Context) -> Path:
+    return Path(ctx.find_root().params.get("folder") or ".")
+
+
+def targets(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    path, mark, name = incomplete.partition("::")
+    if mark:
+        return _symbols(_folder(ctx) / path, path, name)
+    parent, slash, start = incomplete.rpartition("/")
+    with os.scandir(_folder(ctx) / (parent + slash)) as entries:
+        names = [
+            entry.name + "/" * entry.is_dir()
+            for entry in entries
+            if entry.name.startswith(start) and (start or not entry.name.startswith(".")) and entry.name != ".git"
+        ]
+    return [CompletionItem(parent + slash + name, OPEN_ENDED) for name in sorted(names)]
+
+
+def _symbols(file: Path, path: str, start: str) -> list[CompletionItem]:
+    from raison_symbols.extract import Extractor
+    from raison_symbols.text import MAX_SOURCE_BYTES
+
+    if not file.is_file() or file.stat().st_size > MAX_SOURCE_BYTES:
+        return []
+    codes = [symbol.code for symbol in Extractor().outline(file.name, file.read_bytes()).symbols]
+    # A member may be asked for without its owner.
+    kinds = {code.qualified_name: code.kind for code in codes if code.qualified_name.startswith(start)} or {
+        code.name: code.kind for code in codes if code.name.startswith(start)
+    }
+    return [CompletionItem(f"{path}::{name}", help=kind) for name, kind in kinds.items()]
+
+
+def revisions(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    from raison_history.git.run import Git
+
+    refs = Git(_folder(ctx)).line(
+        "for-each-ref", "--format=%(refname:short)", "refs/heads", "refs/tags", "refs/remotes"
+    )
+    return _starting(["HEAD", *refs.split("\n")] if refs else [], incomplete)
+
+
+def sources(_: click.Context, __: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    from importlib import metadata
+
+    from raison_history.sources.registry import GROUP
+
+    return _starting(sorted(metadata.entry_points(group=GROUP).names), incomplete)
+
+
+def checks(_: click.Context, __: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    from raison_server.checks import registry
+
+    return _starting(registry.names(), incomplete)
+
+
+def files(_: click.Context, __: click.Parameter, incomplete: str) -> list[CompletionItem]:
+    return [CompletionItem(incomplete, "file")]
