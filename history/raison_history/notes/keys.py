@@ -3,7 +3,7 @@
 import base64
 import os
 import secrets
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from raison_history.errors import RaisonError
@@ -37,9 +37,15 @@ def _kept(key_id: str, secret: str | None = None) -> str | None:
         return None
 
 
+def keep(key_id: str, secret: str) -> bool:
+    """Whether the keyring has this secret now. Another under the same id is never replaced."""
+    return (_kept(key_id) or _kept(key_id, secret)) == secret
+
+
 class Keys:
-    def __init__(self, variables: tuple[str, ...] = (VARIABLE,)) -> None:
-        self._given = list(filter(None, (os.environ.get(name, "").strip() for name in variables)))
+    def __init__(self, variables: tuple[str, ...] = (VARIABLE,), carried: Iterable[str] = ()) -> None:
+        """`carried` are secrets from a backup."""
+        self._given = [*carried, *filter(None, (os.environ.get(name, "").strip() for name in variables))]
         self._derived: dict[tuple[str, str], Fernet] = {}
         self._proven: dict[str, Fernet] = {}
 
@@ -87,6 +93,11 @@ class Keys:
         is_set = os.environ.get(VARIABLE, "").strip()
         cause = "is not the key of the sensitive notes" if is_set else "is not set, and sensitive notes need it"
         raise Locked(f"{VARIABLE} {cause}. Set it to the passphrase that they were encrypted with.")
+
+    def secret(self, key_id: str, token: bytes) -> str:
+        """The one that opens a note, for an encrypted backup to carry."""
+        self.decrypt(key_id, token)
+        return next(secret for (_, secret), cipher in self._derived.items() if cipher is self._proven[key_id])
 
     def encrypt(self, key_id: str, plain: bytes) -> bytes:
         """Only with a key that is new or has opened a note, so that a mistyped one encrypts nothing."""

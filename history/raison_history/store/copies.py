@@ -1,0 +1,133 @@
+"""Whole database files: copying one that is in use, examining one from elsewhere, and putting one in place."""
+
+import contextlib
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+import apsw
+
+from raison_history.errors import RaisonError
+from raison_history.store.database import Database
+
+_SIDECARS = ("-wal", "-shm", "-journal")
+_SCHEMA = "select type, name, tbl_name, sql from sqlite_schema"
+_COLUMNS = """select t.name, c.name from pragma_table_list t join pragma_table_info(t.name) c
+    where t.schema = 'main' and t.type = 'table' and t.name not like 'sqlite%'"""
+# By the name of a column, in whichever table. Ids become arguments of git, where other text could be an option.
+_WRONG = {
+    "an object id that is none": (("sha", "blob", "old_blob", "old", "new"), "{0} glob '*[^0-9a-f,]*'"),
+    "JSON that is none": (("body", "details", "cursor"), "not json_valid({0})"),
+}
+
+
+class Unsound(Exception):
+    """Its message says what the file has that it should not."""
+
+
+def _uri(path: Path) -> str:
+    """Only a URI can spell a path that is not UTF-8."""
+    return path.absolute().as_uri()
+
+
+@contextlib.contextmanager
+def _opened(path: Path) -> Iterator[apsw.Connection]:
+    try:
+        flags = apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI
+        with contextlib.closing(apsw.Connection(_uri(path), flags)) as connection:
+            connection.set_busy_timeout(60_000)
+            connection.config(apsw.SQLITE_DBCONFIG_DEFENSIVE, 1)
+            connection.config(apsw.SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0)
+            connection.pragma("cell_size_check", 1)
+            yield connection
+    except (apsw.FullError, apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError, apsw.BusyError) as error:
+        remedy = "Free some disk space, or make its folder writable."
+        raise RaisonError(f"Cannot read or copy {path} ({error}). {remedy}") from error
+    except (apsw.Error, UnicodeDecodeError) as error:
+        raise Unsound("pages that SQLite cannot read") from error
+
+
+def snapshot(source: Path, target: Path) -> None:
+    """As of one moment, whoever is writing. It has no free pages, so nothing that was deleted."""
+    target.touch(0o600)
+    with _opened(source) as connection:
+        connection.execute("vacuum into ?", (_uri(target),))
+
+
+def check_pages(path: Path) -> None:
+    with _opened(path) as connection:
+        if connection.execute("pragma integrity_check(1)").get != "ok":
+            raise Unsound("pages that contradict each other")
+
+
+def check_inert(path: Path) -> None:
+    """No SQL of the file's own would run when it is read or written."""
+    with _opened(path) as connection:
+        if any(kind.lower() not in ("table", "index") for kind, *_ in connection.execute(_SCHEMA)):
+            raise Unsound("a trigger or a view")
+
+
+def counter(path: Path, name: str) -> int:
+    with _opened(path) as connection:
+        value = connection.execute("select value from counters where name = ?", (name,)).get
+    return value if isinstance(value, int) else 0
+
+
+def _schema(path: Path) -> set[tuple[str, ...]]:
+    with _opened(path) as connection:
+        rows = connection.execute(_SCHEMA).fetchall()
+    # ANALYZE adds tables of SQLite's own.
+    return {
+        tuple(" ".join(str(value).split()) for value in row)
+        for row in rows
+        if not (row[0] == "table" and re.fullmatch(r"sqlite_stat[14]", str(row[1])))
+    }
+
+
+def check_like(path: Path, model: Database) -> None:
+    """`model` is a new file of Raison's own. Nothing else is read until the two schemas are known to be equal."""
+    if _schema(path) != _schema(model.path):
+        raise Unsound("other tables, triggers or views than Raison's")
+    check_pages(path)
+    with _opened(path) as connection:
+        for table, column in model.rows(_COLUMNS):
+            for fault, (names, test) in _WRONG.items():
+                wrong = f"""typeof("{column}") = 'text' and {test.format(f'"{column}"')}"""
+                if column in names and connection.execute(f"select 1 from {table} where {wrong} limit 1").get:
+                    raise Unsound(fault)
+
+
+def check_public(path: Path) -> None:
+    with _opened(path) as connection:
+        for table, column in connection.execute(_COLUMNS).fetchall():
+            if column == "private" and connection.execute(f"select 1 from {table} where private limit 1").get:
+                raise Unsound("private records")
+
+
+def make_shareable(path: Path) -> None:
+    """A switch to WAL does not wait for other processes, so it is made before any can see the file."""
+    with _opened(path) as connection:
+        connection.pragma("journal_mode", "wal")
+
+
+@contextlib.contextmanager
+def replacing(folder: Path) -> Iterator[None]:
+    """Whoever finds a database missing meanwhile waits, and then opens what is there."""
+    from filelock import FileLock
+
+    with FileLock(folder / "create.lock"):
+        yield
+
+
+def remove(path: Path) -> None:
+    """A process that has it open goes on with the old file, until it sees that this is no longer in place."""
+    for suffix in ("", *_SIDECARS):
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def move(path: Path, target: Path) -> None:
+    """With its log, which may hold its last transactions."""
+    remove(target)
+    for suffix in ("", *_SIDECARS):
+        with contextlib.suppress(FileNotFoundError):
+            Path(f"{path}{suffix}").replace(f"{target}{suffix}")

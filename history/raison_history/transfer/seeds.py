@@ -1,0 +1,161 @@
+"""A seed: the index of one commit, built once and given to other clones.
+
+An index that has been used holds traces of its user: other branches, staged files, uncommitted notes. So a seed is
+never a copy of one. It is built afresh, in a checkout that has the commit and nothing else.
+"""
+
+import contextlib
+import os
+import re
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import NamedTuple
+
+from pydantic import BaseModel
+
+from raison_history.errors import RaisonError
+from raison_history.git import log, scratch
+from raison_history.git.repository import Repository
+from raison_history.indexing.stages import background_lock
+from raison_history.project import Project, Snapshot
+from raison_history.store import copies, documents, index, vectors
+from raison_history.store.database import Database
+from raison_history.transfer import archive
+from raison_history.transfer.archive import Archive, CommitId
+
+KIND = archive.Kind("seed", 1, "raison seed export")
+
+_INDEX, _SEARCH = f"index-v{index.VERSION}.db", f"search-v{documents.VERSION}.db"
+_VECTORS = re.compile(rf"search-v{documents.VERSION}-vectors-v{vectors.VERSION}-([0-9a-z]{{1,64}})\.db")
+_VERSIONS = {"index": index.VERSION, "search": documents.VERSION, "vectors": vectors.VERSION}
+
+
+class Manifest(BaseModel):
+    created: int
+    head: CommitId
+    roots: list[CommitId]
+    versions: dict[str, int]
+
+
+class Seed(NamedTuple):
+    head: str
+    commits: int
+    files: list[str]
+    model: str | None
+    """The identity of the model that made its vectors, if it has any."""
+
+
+def export(
+    project: Project,
+    head: str,
+    file: Path,
+    fill: Callable[[Snapshot], None],
+    base: Path | None = None,
+    overwrite: bool = False,
+) -> Seed:
+    """`base` is a seed of an ancestor, whose work is not done again."""
+    repository = project.repository
+    _need_history(repository)
+    if repository.is_partial():
+        raise RaisonError(
+            "This is a partial clone, so its index would have gaps. Export from one made without --filter."
+        )
+    with archive.drafted(file, overwrite, 0o666) as draft, tempfile.TemporaryDirectory(prefix="raison-seed-") as name:
+        folder = Path(name)
+        scratch.checkout(repository, head, folder / "checkout")
+        with contextlib.closing(Project.holding(folder / "checkout", project.progress)) as clean:
+            built, roots = clean.index.database.path.parent, clean.repository.first_commits()
+            if base:
+                plant(clean, base, lambda manifest: _need_ancestor(repository, base, manifest.head, head))
+        with contextlib.closing(Project.holding(folder / "checkout", project.progress)) as clean:
+            fill(snapshot := clean.at())
+            if snapshot.gaps or clean.index.commits.count() != len(log.ancestry(clean.repository.git, head, ())):
+                remedy = "Export without --base." if base else "`git fsck` shows whether the clone is damaged."
+                raise RaisonError(f"The index does not hold exactly the history of {head[:12]}. {remedy}")
+        members = {each.name: folder / each.name for each in sorted(built.iterdir()) if _is_member(each.name)}
+        for each, copy in members.items():
+            copies.snapshot(built / each, copy)
+        manifest = Manifest(created=int(time.time()), head=head, roots=roots, versions=_VERSIONS)
+        archive.write(draft, KIND, manifest, members)
+        (folder / "again").mkdir()
+        return _unpack(draft, folder / "again", lambda _: None)[0]
+
+
+def plant(project: Project, file: Path, accept: Callable[[Manifest], None] | None = None) -> Seed:
+    """Replace the project's index, and close the project. Other processes see the new files at their next question."""
+    repository, folder = project.repository, project.index.database.path.parent
+    _need_history(repository)
+
+    def check(manifest: Manifest) -> None:
+        if not set(manifest.roots).intersection(repository.first_commits()):
+            raise RaisonError(f"{file} is a seed of another repository: their first commits differ. Import this one's.")
+        if accept:
+            accept(manifest)
+
+    with archive.workroom(folder) as room:
+        seed, members = _unpack(file, room, check)
+        for member in members.values():
+            copies.make_shareable(member)
+        with background_lock(project, wait=True), copies.replacing(folder):
+            project.close()
+            # The search files go first and come last, so that no kill leaves them beside an index that is not theirs.
+            for stale in folder.glob("search-*.db"):
+                copies.remove(stale)
+            for name in sorted(members, key=len):
+                copies.move(members[name], folder / name)
+    return seed
+
+
+def _is_member(name: str) -> bool:
+    return name in (_INDEX, _SEARCH) or bool(_VECTORS.fullmatch(name))
+
+
+def _need_history(repository: Repository) -> None:
+    repository.head()
+    if repository.shallow_boundary():
+        cause = "This clone is shallow, and a seed is the index of a whole history."
+        raise RaisonError(f"{cause} Run `git fetch --unshallow` first; or `raison index`, which reads what is here.")
+
+
+def _need_ancestor(repository: Repository, base: Path, older: str, head: str) -> None:
+    if repository.git.attempt("merge-base", "--is-ancestor", older, head).returncode:
+        raise RaisonError(f"{base} is of {older[:12]}, which is not an ancestor of {head[:12]}. Export without --base.")
+
+
+def _unpack(file: Path, folder: Path, accept: Callable[[Manifest], None]) -> tuple[Seed, dict[str, Path]]:
+    def check(manifest: Manifest) -> None:
+        if manifest.versions != _VERSIONS:
+            newer = any(manifest.versions.get(name, 0) > version for name, version in _VERSIONS.items())
+            cause = f"{file} holds the index of {'a newer' if newer else 'an older'} Raison."
+            raise RaisonError(f"{cause} Export it again with this version, or run `raison index`.")
+        accept(manifest)
+
+    opened = Archive(file, KIND)
+    if opened.encrypted:
+        raise KIND.damaged(file, "it is encrypted, as no seed is")
+    manifest, members = opened.unpack(folder, Manifest, accept=check)
+    if _INDEX not in members or not all(map(_is_member, members)):
+        raise KIND.damaged(file, "it holds other files than a seed does")
+    for name, member in members.items():
+        with contextlib.closing(_empty(name, folder / "models")) as model:
+            try:
+                copies.check_like(member, model)
+                copies.check_public(member)
+            except copies.Unsound as fault:
+                raise KIND.damaged(file, f"its {name} has {fault}") from fault
+        with member.open("rb+") as stream:
+            os.fsync(stream.fileno())
+    with contextlib.closing((held := index.Index(members[_INDEX])).database):
+        if not held.commits.find(manifest.head):
+            raise KIND.damaged(file, "its index lacks the commit that it is of")
+        count = held.commits.count()
+    models = (found[1] for found in map(_VECTORS.fullmatch, members) if found)
+    return Seed(manifest.head, count, list(members), next(models, None)), members
+
+
+def _empty(name: str, folder: Path) -> Database:
+    if name == _INDEX:
+        return index.Index(folder / name).database
+    return Database(folder / name, documents.LAYOUT if name == _SEARCH else vectors.LAYOUT)
