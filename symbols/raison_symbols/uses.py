@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Node, Tree
 
-from raison_symbols.languages import language_of
+from raison_symbols.languages import calls, language_of
 from raison_symbols.languages.record import Language
 from raison_symbols.model import Outline, Symbol
 
@@ -60,6 +60,10 @@ def use_at(outline: Outline, tree: Tree, line: int, column: int) -> Use | None:
     """`line` counts from 1 and `column` is in bytes. None in a comment or string, or on a local variable."""
     node = tree.root_node.descendant_for_point_range((line - 1, column), (line - 1, column + 1))
     language = outline.language
+    if node and language and language.family in calls.FAMILIES:
+        owners = [symbol.code.qualified_name for symbol in outline.symbols if symbol.start <= line <= symbol.end]
+        used = calls.used(node, language.family)
+        return Use(*used, owner=owners[-1] if owners else "") if used else None
     if node is None or node.parent is None or language is None or not _NAME_NODE.search(node.type):
         return None
     name, qualifier = _text(node), _qualifier(node, language)
@@ -268,8 +272,11 @@ def settle(
         found = [each for each in found if not each.owner or (language.family == "c" and each.kind != "method")]
         if language.family == "go":
             found = [each for each in found if _folders(each.path) == _folders(path)]
-        elif (language.must_import or language.family == "rust") and not _COMPOUND.search(use.name):
+        elif (language.must_import or language.family in ("rust", *calls.FAMILIES)) and not _COMPOUND.search(use.name):
             found = []  # As likely a built-in.
+    elif language.family in ("erlang", "haskell", "ocaml"):
+        # A file is a module.
+        found = [each for each in found if (each.owner or _stem(each.path)).lower() == use.qualifier.lower()]
     else:
         owners = use.bases if use.qualifier in _SELF else {use.qualifier}
         # Where the receiver's type is unknown, only a name that no library is likely to share will do.
@@ -278,6 +285,10 @@ def settle(
         members = [each for each in found if each.owner and (each.kind != "function" or language.family == "c")]
         found = [each for each in members if each.owner in owners] or (members if telling else [])
     return found[0] if len(found) == 1 else None
+
+
+def _stem(path: str) -> str:
+    return path.rpartition("/")[2].partition(".")[0]
 
 
 def _folders(path: str) -> Route:
@@ -291,7 +302,7 @@ def _fit(target: Route, definition: Definition, path: str, language: Language, f
     if target[-len(key) :] != key:
         return 0
     module, folders = target[: -len(key)], _folders(definition.path)
-    stem = definition.path.rpartition("/")[2].partition(".")[0]
+    stem = _stem(definition.path)
     file = folders if stem in _PACKAGE_FILES else (*folders, stem)
     if not module:
         return 2 * (language.family == "c")  # Its key holds its namespaces.

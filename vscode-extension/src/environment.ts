@@ -53,6 +53,10 @@ export class Environment {
     if (!(await this.run(this.tool("python"), [...pip, ...constraints, this.wheel], token))) {
       throw new Error("pip could not install the server's dependencies. Check your connection; the log has its words.");
     }
+    // Its grammars have no wheel for some systems, and the server does without them.
+    if (!(await this.run(this.tool("python"), [...pip, ...constraints, `${this.wheel}[more-languages]`], token))) {
+      this.log.warn("pip could not install the extra more-languages, so some files get answers only as a whole.");
+    }
     fs.writeFileSync(this.stamp, "");
     for (const older of this.all().filter((folder) => folder !== this.folder)) {
       // Another window may still be running it.

@@ -5,7 +5,8 @@ local M = {}
 -- The plugin is editors/nvim in a clone of Raison, which also holds the server.
 local checkout = vim.fn.fnamemodify(debug.getinfo(1, 'S').source:sub(2), ':p:h:h:h:h:h')
 local windows = vim.fn.has('win32') == 1
-local SOURCES = 'bash c cpp cs go java javascript javascriptreact kotlin lua php python ruby rust sh typescript typescriptreact'
+local SOURCES = 'bash c cpp cs elixir erlang go haskell java javascript javascriptreact kotlin lua ocaml php python r '
+  .. 'ruby rust sh typescript typescriptreact'
 
 --- The latest `raison/status` of each repository, by its folder.
 M.statuses = {}

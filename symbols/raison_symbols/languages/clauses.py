@@ -1,0 +1,141 @@
+"""Definitions that no one node of a syntax tree spans: a function's clauses, or its signature and equations."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import accumulate
+from typing import NamedTuple
+
+from tree_sitter import Tree
+
+from raison_symbols import tokens
+from raison_symbols.languages.record import Language
+from raison_symbols.model import Code
+from raison_symbols.reader import Placed
+
+_HASKELL_DIRECTIVE = re.compile(rb"^(?:#.*|[ \t]*\{-#.*#-\})$", re.MULTILINE)
+
+
+@dataclass(eq=False)
+class Clauses(Code):
+    """Its name recurs at each clause and in its specification, and a rename changes nothing else."""
+
+    later_names: tuple[int, ...] = ()
+    arities: range = range(0)
+    """How many arguments it takes, where that is part of its identity."""
+
+    @cached_property
+    def head(self) -> list[bytes]:
+        name = self.name.encode()
+        before = re.sub(rb"(?<=spec)\s+%s(?![\w?!])" % re.escape(name), b" ", self.text[: self.name_at])
+        return tokens.code(before + b" " + self.text[self.name_at + len(name) : self.body_span[0]], self.language)
+
+    @cached_property
+    def parameters(self) -> list[bytes]:
+        """Overloads differ by arity alone."""
+        return [b"(", *[b"_", b","] * max(self.arities, default=0), b")"]
+
+    @cached_property
+    def own_body(self) -> bytes:
+        starts = self.body_span[0], *(at + len(self.name.encode()) for at in self.later_names)
+        return b"".join(self.text[start:end] for start, end in zip(starts, (*self.later_names, None), strict=True))
+
+
+class _Clause(NamedTuple):
+    placed: Placed
+    start: int
+    end: int
+    arities: range
+
+
+def takes(code: Code, arguments: int) -> bool:
+    return isinstance(code, Clauses) and arguments in code.arities
+
+
+def joined(text: bytes, language: Language, tree: Tree, found: list[Placed]) -> list[Placed]:
+    if language.family == "r":
+        return [_unquoted(placed) for placed in found]
+    if language.family not in ("elixir", "erlang", "haskell"):
+        return found
+    line_starts = [0, *accumulate(len(line) + 1 for line in text.split(b"\n"))]
+    groups: list[list[_Clause]] = []
+    for placed in found:
+        start = text.index(placed.code.text, line_starts[placed.start])
+        if language.family == "haskell":
+            placed = _without_trailer(placed)
+        clause = _Clause(placed, start, start + len(placed.code.text), _arities(placed.code, tree, start))
+        if groups and _continues(groups[-1][-1], clause, text):
+            groups[-1].append(clause)
+        else:
+            groups.append([clause])
+    wholes = {group[0].placed.code: _whole(group, text) for group in groups}
+    for whole in wholes.values():
+        members = [(start, wholes[code].code) for (start, _), code in whole.code.members if code in wholes]
+        whole.code.members[:] = [((start, start + len(code.text)), code) for start, code in members]
+    return list(wholes.values())
+
+
+def _unquoted(placed: Placed) -> Placed:
+    """R takes a string for a name, and its grammar has no node for what is between the quotes."""
+    code = placed.code
+    code.owner = re.sub("[\"']", "", code.owner)
+    if code.name[0] in "\"'" and len(code.name) > 2:
+        code.name, code.name_at = code.name[1:-1], code.name_at + 1
+    return placed._replace(name=code.qualified_name)
+
+
+def _without_trailer(placed: Placed) -> Placed:
+    """Haskell's grammar ends a block at the next line of code, so it takes in the next definition's comments."""
+    code = placed.code
+    bare = _HASKELL_DIRECTIVE.sub(b"", tokens.without_comments(code.text, code.language))
+    dropped = min(bare[len(bare.rstrip()) :].count(b"\n"), placed.end - placed.line)
+    code.text = code.text.rsplit(b"\n", dropped)[0]
+    code.body_span = min(code.body_span[0], len(code.text)), len(code.text)
+    return placed._replace(end=placed.end - dropped)
+
+
+def _arities(code: Code, tree: Tree, start: int) -> range:
+    if not code.callable or code.language.family == "haskell":
+        return range(0)
+    low, high = code.parameters_span
+    node = tree.root_node.named_descendant_for_byte_range(start + low, start + high) if high > low else None
+    parameters = [child for child in node.named_children if child.type != "comment"] if node else []
+    defaults = sum(bool((sign := each.child_by_field_name("operator")) and sign.type == "\\\\") for each in parameters)
+    return range(len(parameters) - defaults, len(parameters) + 1)
+
+
+def _continues(earlier: _Clause, later: _Clause, text: bytes) -> bool:
+    code = earlier.placed.code
+    if not code.callable or earlier.placed.name != later.placed.name or earlier.arities.stop != later.arities.stop:
+        return False
+    if later.start < earlier.end:
+        return False
+    if code.language.family == "erlang":
+        return code.text.endswith(b";")
+    between = tokens.without_comments(text[earlier.end : later.start], code.language)
+    if code.language.family == "elixir":
+        # A `for` may write some of the clauses, but each branch of an `if` has a function of its own.
+        return not re.search(rb"\b(?:else|defimpl)\b", between)
+    return not _HASKELL_DIRECTIVE.sub(b"", between).strip()
+
+
+def _whole(group: list[_Clause], text: bytes) -> Placed:
+    first, last = group[0], group[-1]
+    code = first.placed.code
+    if not code.callable:
+        return first.placed
+    if len(group) > 1:
+        code = replace(code, text=text[first.start : last.end], body_span=(code.body_span[0], last.end - first.start))
+    whole = Clauses(
+        code.language,
+        last.placed.code.kind,
+        code.name,
+        code.owner,
+        code.text,
+        code.name_at,
+        code.body_span,
+        code.parameters_span,
+        later_names=tuple(clause.start - first.start + clause.placed.code.name_at for clause in group[1:]),
+        arities=first.arities,
+    )
+    return first.placed._replace(code=whole, end=last.placed.end)
