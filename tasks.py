@@ -5,6 +5,7 @@ python3 tasks.py install                only that installation
 python3 tasks.py test [ARGUMENTS...]    pytest
 python3 tasks.py coverage               the activation tests, which must cover 90% of that package
 python3 tasks.py lint                   ruff, mypy and import-linter
+python3 tasks.py installs [PYTHON]      install with uv and with pipx into scratch folders, and try each
 python3 tasks.py vsix                   check and build the VS Code extension, as dist/raison.vsix
 python3 tasks.py screenshot             remake the README's picture with that extension
 python3 tasks.py bench CLONE            benchmarks/speed.py
@@ -68,10 +69,10 @@ def check_coverage() -> int:
 def main(task: str = "", *arguments: str) -> int:
     if sys.version_info < (3, 11):  # noqa: UP036
         sys.exit("Raison needs Python 3.11 or later.")
-    if task not in ("raison", "install", "test", "coverage", "lint", "vsix", "screenshot", "bench"):
+    if task not in ("raison", "install", "test", "coverage", "lint", "installs", "vsix", "screenshot", "bench"):
         print(__doc__, file=sys.stderr)
         return 2
-    install(development=task in ("test", "coverage", "lint", "screenshot", "bench"))
+    install(development=task in ("test", "coverage", "lint", "installs", "screenshot", "bench"))
     if task == "install":
         return 0
     if task == "vsix":
@@ -84,6 +85,8 @@ def main(task: str = "", *arguments: str) -> int:
         return run("pytest", "--numprocesses=auto", *arguments)
     if task == "coverage":
         return check_coverage()
+    if task == "installs":
+        return run("python", str(ROOT / ".ci" / "installs.py"), *arguments, folder=None)
     if task == "screenshot":
         return run("python", "-m", "support.screenshot", folder=ROOT / "tests")
     if task == "bench":
