@@ -15,3 +15,27 @@ class GitFailed(RaisonError):
 
 class MissingObject(RaisonError):
     """The clone lacks an object. Whatever needed it is cut short, and must not be stored."""
+
+
+class StoreFault(RaisonError):
+    """One of Raison's own files failed. It says nothing of the source or the question that met it."""
+
+
+class Damaged(StoreFault):
+    pass
+
+
+class Unwritable(StoreFault):
+    pass
+
+
+class AskAgain(StoreFault):
+    """The work in hand is lost, but the same work would now succeed. See `indexing.recovery`."""
+
+
+class DamageMet(Damaged, AskAgain):
+    """In the middle of some work. A derived file has been set aside; evidence.db is left out from now on."""
+
+
+class Unlogged(Unwritable, AskAgain):
+    """Private evidence was about to go to another program, and the audit log could not be written."""

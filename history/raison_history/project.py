@@ -2,21 +2,26 @@
 
 from __future__ import annotations
 
+import contextlib
 import re
+from collections.abc import Iterator
 from functools import cached_property
 from pathlib import Path
 
 from raison_history.ancestry import Graph
-from raison_history.errors import MissingObject, RaisonError
+from raison_history.errors import AskAgain, DamageMet, MissingObject, RaisonError, Unwritable
 from raison_history.git.repository import Repository
 from raison_history.indexing.commits import catch_up
 from raison_history.progress import Progress, silent
 from raison_history.records import Commit, Gap
+from raison_history.store import files
 from raison_history.store.database import Database, Layout
 from raison_history.store.index import Index, index_path
 from raison_history.store.vault import Vault
 from raison_history.texts import Texts
 from raison_symbols.cache import Cache
+
+_QUICK_BYTES = 50_000_000
 
 
 class Project:
@@ -25,17 +30,26 @@ class Project:
     def __init__(self, repository: Repository, progress: Progress = silent) -> None:
         self.repository = repository
         self.progress = progress
-        self.index = Index(index_path(repository.common_folder))
         self.texts = Texts(repository.objects)
         self.vault: Vault | None = None
         """Kept open between questions. Reach it through `evidence.keeper`."""
-        self._databases: dict[Path, tuple[int, Database]] = {}
+        self._databases: dict[Path, Database] = {}
         self._gaps: set[tuple[int, str, Gap]] = set()
-        self._start_epoch()
+        self._storing = False
+        self._open_index()
 
     @classmethod
     def holding(cls, path: Path, progress: Progress = silent) -> Project:
         return cls(Repository(path), progress)
+
+    def _open_index(self) -> None:
+        self.index = Index(index_path(self.repository.common_folder), resilient=True)
+        self.index.database.must_store = self._storing
+        try:
+            self._start_epoch()
+        except DamageMet:
+            self.index.database.close()
+            self._open_index()
 
     def _start_epoch(self) -> None:
         self._epoch = self.index.database.epoch()
@@ -48,13 +62,24 @@ class Project:
             return known
         if found := self.index.commits.get(number):
             return self._commits.put(number, found)
-        raise RaisonError("The index was rebuilt while this question was being answered. Ask again.")
+        raise AskAgain("The index was rebuilt while this question was being answered. Ask again.")
 
     def at(self, revision: str | None = None) -> Snapshot:
         """The view from HEAD or another revision, with its commits indexed."""
         sha = self.repository.head() if revision is None else self.repository.resolve(revision)
         if sha is None:
             raise RaisonError(f"{revision!r} names no commit here. Give a branch, a tag or a commit id.")
+        try:
+            return self._view(sha)
+        except DamageMet:
+            if self._snapshot:
+                raise
+        # Nobody holds a row id yet, so a new index can take the place of the old.
+        self.index.database.close()
+        self._open_index()
+        return self._view(sha)
+
+    def _view(self, sha: str) -> Snapshot:
         number, mended = catch_up(self.repository, self.index, sha, self.progress)
         # Another process may have read what was missing, too.
         gaps = set(self.index.commits.with_gaps())
@@ -67,21 +92,56 @@ class Project:
 
     def database(self, path: Path, layout: Layout) -> Database:
         """Another derived file, kept open between questions unless someone deletes or replaces it."""
-        identity, database = self._databases.pop(path, (0, None))
-        if database and not (path.exists() and path.stat().st_ino == identity):
-            database.close()
-            database = None
-        database = database or Database(path, layout)
-        self._databases[path] = path.stat().st_ino, database
+        database = self._databases.get(path)
+        if database is None or not database.is_current():
+            # The old one is not closed: work that still holds it carries on, with a whole file of its own.
+            database = self._databases[path] = Database(path, layout, resilient=True)
+            database.must_store = self._storing
+            if self._storing and database.unwritable:
+                raise Unwritable(database.unwritable)
         return database
+
+    def databases(self) -> list[Database]:
+        """All that are open."""
+        return [self.index.database, *self._databases.values(), *(self.vault.databases() if self.vault else ())]
+
+    def drop_stale(self) -> bool:
+        """Between questions: let go of the derived files that were set aside or replaced. Returns whether any was."""
+        stale = [path for path, database in self._databases.items() if not database.is_current()]
+        for path in stale:
+            del self._databases[path]
+        return bool(stale)
+
+    @contextlib.contextmanager
+    def storing(self) -> Iterator[None]:
+        """For work whose only use is to be stored. It fails where a question would go on in memory."""
+
+        def insist(wanted: bool) -> None:
+            self._storing = wanted
+            for database in (self.index.database, *self._databases.values()):
+                if wanted and database.unwritable:
+                    raise Unwritable(database.unwritable)
+                database.must_store = wanted
+
+        try:
+            insist(True)
+            yield
+        finally:
+            insist(False)
+
+    def verify(self) -> None:
+        """Before a change that must not be made twice: meet damage to the index now, unless that would be slow."""
+        if files.stamp(self.index.database.path)[1] <= _QUICK_BYTES:
+            self.index.database.verify()
+
+    def limits(self) -> list[str]:
+        unwritable = next(filter(None, (database.unwritable for database in self.databases())), None)
+        return [f"What was worked out for this answer is not kept. {unwritable}"] if unwritable else []
 
     def close(self) -> None:
         self.repository.close()
-        self.index.database.close()
-        while self._databases:
-            self._databases.popitem()[1][1].close()
-        if self.vault:
-            self.vault.close()
+        for database in self.databases():
+            database.close()
 
 
 class Snapshot:

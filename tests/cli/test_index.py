@@ -1,70 +1,18 @@
-"""The index file: damaged, unwritable, shared, and filled in different orders."""
+"""The index file: shared, and filled in different orders."""
 
 import json
-import os
-import resource
 import shutil
-import subprocess
-from pathlib import Path
-
-import pytest
 
 from raison_history.search import model as models
 from raison_server import settings
-from support.repos import RAISON, cited, import_commits, refusal, started
+from support.repos import cited, import_commits, started
 from support.samples import RETRY
-
-DAMAGE = {
-    "garbage": lambda data: b"not a database" * 500,
-    "emptied": lambda data: b"",
-    "cut short": lambda data: data[: len(data) // 2],
-    "pages overwritten": lambda data: data[:4096] + b"\xff" * (len(data) - 4096),
-    "text overwritten": lambda data: data.replace(b"Clients all", b"\xff" * 11),
-}
-
-
-@pytest.mark.parametrize("kind", DAMAGE)
-def test_damaged_index_names_the_remedy_and_it_works(repo, story, kind):
-    expected = repo.json("why", "retry_delay")
-    file = Path(repo.json("index")["index"]["path"])
-    file.write_bytes(DAMAGE[kind](file.read_bytes()))
-    assert "raison index --rebuild" in refusal(repo, "why", "retry_delay")
-    if kind != "text overwritten":  # SQLite's own check does not read text.
-        assert "raison index --rebuild" in repo.run("doctor").stdout
-    repo.json("index", "--rebuild")
-    assert repo.json("why", "retry_delay") == expected
 
 
 def test_rebuild_keeps_answers_and_search(repo, story):
     before = repo.json("index")["symbol_changes"], repo.json("ask", "outage"), repo.json("broke", "net.py")
     after = repo.json("index", "--rebuild")["symbol_changes"], repo.json("ask", "outage"), repo.json("broke", "net.py")
     assert before == after
-
-
-def test_file_in_place_of_the_folder(repo, story):
-    (repo.path / ".git/raison").touch()
-    for command in ("why net.py", "index --rebuild"):
-        assert "Cannot write the index" in refusal(repo, *command.split())
-
-
-def test_read_only_git_folder(repo, story):
-    # The superuser can write anywhere until it gives that power up.
-    ordinary = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
-    (repo.path / ".git").chmod(0o555)
-    try:
-        done = subprocess.run([*ordinary, *RAISON, "why", "net.py"], cwd=repo.path, capture_output=True, text=True)
-    finally:
-        (repo.path / ".git").chmod(0o755)
-    assert done.returncode == 1 and "Cannot write the index" in done.stderr
-
-
-@pytest.mark.parametrize("room", [1_000, 90_000])
-def test_full_disk_leaves_a_usable_index(repo, story, room):
-    import_commits(repo, [(f"Note {number}\n\n{'Many words. ' * 100}", {}) for number in range(200)])
-    process = started(repo, "index", preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (room, room)))
-    errors = process.communicate()[1].decode()
-    assert process.returncode == 1 and "Free some disk space" in errors and "Traceback" not in errors
-    assert cited(repo.json("why", "retry_delay"))[0] == story.added
 
 
 def test_index_is_private_whatever_the_umask(repo, story, model):

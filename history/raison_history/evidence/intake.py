@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from raison_history.errors import MissingObject
+from raison_history.errors import MissingObject, StoreFault
 from raison_history.evidence.cleaning import clean
 from raison_history.sources.contract import Adapter, Cursor, Item, Origin, Record, Scope, Skipped, Unreadable
 from raison_history.store.shelf import Reading, Shelf
@@ -74,6 +74,8 @@ class Intake:
             yield from self._adapter.read(origin, reading.cursor, self._scope)
         except (Unreadable, MissingObject) as error:
             yield error
+        except StoreFault:
+            raise  # No fault of the origin's, so it must not be remembered as read.
         except OSError as error:
             yield Unreadable(f"Cannot read {origin.name} ({error.strerror}). Check that it exists and is yours.")
         except Exception as error:

@@ -8,12 +8,13 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from raison_history.errors import RaisonError
+from raison_history.errors import RaisonError, StoreFault, Unwritable
 from raison_history.evidence import home
 from raison_history.evidence.intake import Intake, Tally
 from raison_history.project import Snapshot
 from raison_history.sources import registry
 from raison_history.sources.contract import Adapter, Origin, Record, Scope
+from raison_history.store import durable, files
 from raison_history.store.vault import Vault
 
 _HEAD_BYTES = 65_536
@@ -45,7 +46,8 @@ class Keeper:
 
     def own_vault(self) -> Vault:
         if self.vault is None:
-            self.vault = self._snapshot.project.vault = self._snapshot.project.vault or home.made(self._repository)
+            with durable.repeatable():
+                self.vault = self._snapshot.project.vault = self._snapshot.project.vault or home.made(self._repository)
             self._roots()
         return self.vault
 
@@ -67,8 +69,9 @@ class Keeper:
         known = self.vault.fact("roots", [])
         roots = sorted({*known, *map(str, present), *map(str, more)})
         if roots != known:
-            self.vault.set_fact("roots", roots)
-            self.vault.shelf.forget_readings()  # What was passed over as another repository's may be this one's.
+            with durable.repeatable(), self.vault.database.transaction():
+                self.vault.set_fact("roots", roots)
+                self.vault.shelf.forget_readings()  # What was passed over as another repository's may be this one's.
         # A folder that it has left may hold another repository by now.
         former = [root for root in map(Path, roots) if root in more or not os.path.lexists(root / ".git")]
         return [*present, *former]
@@ -94,14 +97,19 @@ class Keeper:
             home.announce(self._repository)
         return tally
 
+    @durable.repeatable()
     def gather(self) -> dict[str, Tally]:
         """Read what is new in each enabled source outside the repository, and drop what has aged out."""
         self.expire()
         adapters = [each for each in registry.installed().adapters.values() if each.privacy != "repository"]
         adapters = [adapter for adapter in adapters if "scan" in adapter.modes and self.is_enabled(adapter)]
-        scope = self.scope()
-        self.problems = scope.problems
-        return {adapter.name: self._read(adapter, scope, discovered(adapter, scope), "scan") for adapter in adapters}
+        try:
+            scope = self.scope()
+            self.problems = scope.problems
+            return {each.name: self._read(each, scope, discovered(each, scope), "scan") for each in adapters}
+        except Unwritable as error:
+            self.problems = [f"What is new in the sources outside the repository is left out. {error}"]
+            return {}
 
     def _read(self, adapter: Adapter, scope: Scope, items: Sequence[Origin | Record], how: str) -> Tally:
         if not items:
@@ -128,6 +136,7 @@ class Keeper:
         intake.take(records)
         return self._done(adapter, how, intake.tally) if how else intake.tally
 
+    @durable.repeatable()
     def import_path(
         self, path: Path, source: str | None = None, former: Sequence[Path] = (), commit: str | None = None
     ) -> dict[str, Tally]:
@@ -146,6 +155,7 @@ class Keeper:
         if not chosen:
             remedy = f"Name one with --source: {_names(importers)}. Decision records are read once they are committed."
             raise RaisonError(f"{path} holds nothing in a format that Raison knows. {remedy}")
+        self._snapshot.project.verify()
         self.own_vault()
         scope = self.scope(former)
         scope.commit = commit
@@ -169,7 +179,7 @@ class Keeper:
 
     def _scrub(self) -> None:
         vault = self.own_vault()
-        for folder in (vault.folder, self._repository.common_folder / "raison"):
+        for folder in (vault.folder, files.derived_folder(self._repository.common_folder)):
             shutil.rmtree(folder / "pages", ignore_errors=True)
         vault.scrub()
         home.announce(self._repository)
@@ -180,6 +190,8 @@ def discovered(adapter: Adapter, scope: Scope) -> list[Origin]:
     found: list[Origin] = []
     try:
         found += adapter.discover(scope)
+    except StoreFault:
+        raise
     except Exception as error:
         scope.problems.append(f"The source {adapter.name} could not be searched ({error}).")
     return found

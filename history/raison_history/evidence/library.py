@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from raison_history.errors import RaisonError
+from raison_history.errors import AskAgain, RaisonError
 from raison_history.evidence.intake import Intake
 from raison_history.evidence.keeper import Keeper, Policy, discovered
 from raison_history.graph.extractors import derive
@@ -55,6 +55,8 @@ class Library:
             if vault := self.keeper.vault:
                 self._derive(own := _Store(vault.shelf, vault.links))
                 stores.append(own)
+        except AskAgain:
+            raise
         except RaisonError as error:
             # History can still answer.
             self.problems.append(f"Imported evidence and corrections are left out. {error}")

@@ -8,8 +8,11 @@ from pathlib import Path
 
 from raison_history.errors import RaisonError
 from raison_history.notes.markdown import MAX_BYTES
+from raison_history.store import durable
 
 FOLDER = ".raison/notes"
+
+_DRAFTS = f".{'[0-9a-f]' * 12}.tmp"
 
 
 def is_note(path: str) -> bool:
@@ -69,6 +72,7 @@ def write(root: Path, path: str, text: str) -> None:
             stream.flush()
             os.fsync(stream.fileno())
         draft.replace(file)
+        durable.changed()
     except OSError as error:
         remedy = f"Free some disk space, or make {FOLDER} a writable folder."
         raise RaisonError(f"Cannot write {path} ({error.strerror}). {remedy}") from error
@@ -77,7 +81,16 @@ def write(root: Path, path: str, text: str) -> None:
             draft.unlink()
 
 
+def drop_drafts(root: Path) -> None:
+    """Those of killed writers, which git would otherwise offer to commit. No other writer may be at work."""
+    with contextlib.suppress(OSError):
+        for draft in [*(root / FOLDER).glob(_DRAFTS), *(root / FOLDER).glob(f"*/{_DRAFTS}")]:
+            if not _link_on(root, draft.relative_to(root).as_posix()):
+                draft.unlink()
+
+
 def remove(root: Path, path: str) -> None:
     (root / path).unlink(missing_ok=True)
+    durable.changed()
     with contextlib.suppress(OSError):
         (root / path).parent.rmdir()

@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from raison_history.errors import RaisonError
+from raison_history.errors import AskAgain, RaisonError, Unwritable
 from raison_history.evidence import home
 from raison_history.evidence.anchors import Anchor
 from raison_history.evidence.intake import Intake
@@ -20,8 +20,10 @@ from raison_history.notes.safe import Safe, locked
 from raison_history.sources import registry
 from raison_history.sources.contract import Record, Scope, Unreadable
 from raison_history.sources.notes import PrivateNotes, SharedNotes, page
+from raison_history.store import files
 from raison_history.store.notes import superseding
 from raison_history.store.shelf import storable
+from raison_history.store.vault import Vault
 
 _LOCK_SECONDS = 60
 _outdated: weakref.WeakSet[Library] = weakref.WeakSet()
@@ -47,12 +49,23 @@ class Notebook:
     def entries(self) -> list[Entry]:
         """As they are this moment, which a library that has been opened no longer sees. Oldest first."""
         found = [Entry(record, "shared") for record in self._shared()]
-        if vault := self._keeper.vault:
+        if vault := self._vault():
             own = (record for record in vault.shelf.of_kind("note") if record.private)
             found += [Entry(record, "private") for record in own if self._library.admits(record)]
             sealed = vault.notes.sealed() if self._library.private else ()
             found += [Entry(locked(note).record(), "sensitive") for note in sealed]
         return sorted(found, key=lambda entry: entry.record.date.timestamp() if entry.record.date else 0)
+
+    def _vault(self) -> Vault | None:
+        """Shared notes can be read without it."""
+        try:
+            return self._keeper.vault
+        except AskAgain:
+            raise
+        except RaisonError as error:
+            self.problems.append(f"Private notes are left out. {error}")
+            self._keeper.vault = None
+            return None
 
     def cited(self, identifier: str) -> Entry | None:
         """A note that the library has, without the cost of reading all the others."""
@@ -89,9 +102,11 @@ class Notebook:
         """One writer at a time, so that a name or a text that is free when checked is still free when written."""
         from filelock import FileLock, Timeout
 
-        self._keeper.own_vault()
+        self._snapshot.project.verify()
+        self._keeper.own_vault().database.verify()
         try:
-            with FileLock(self._repository.common_folder / "raison" / "notes.lock", _LOCK_SECONDS):
+            with FileLock(files.derived_folder(self._repository.common_folder) / "notes.lock", _LOCK_SECONDS):
+                folder.drop_drafts(self._repository.root)
                 yield
         except Timeout as error:
             raise RaisonError(
@@ -100,7 +115,9 @@ class Notebook:
         home.announce(self._repository)
 
     def log(self, what: str, identifier: str) -> None:
-        self._keeper.own_vault().log("note", what, [identifier])
+        """Of a change that is made already, and must not be taken for refused if the disk has just filled."""
+        with contextlib.suppress(Unwritable):
+            self._keeper.own_vault().log("note", what, [identifier])
 
     def add(self, draft: Draft, privacy: Privacy, entries: list[Entry]) -> None:
         if privacy == "sensitive":

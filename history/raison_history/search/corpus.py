@@ -9,14 +9,15 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from raison_history.errors import MissingObject
+from raison_history.errors import AskAgain, MissingObject
 from raison_history.evidence.library import Library
 from raison_history.git.patches import FilePatch, patches
+from raison_history.git.presence import pruned
 from raison_history.graph.history import Changed
 from raison_history.lineage.versions import Versions
 from raison_history.records import Commit, Gap
 from raison_history.search import bridges
-from raison_history.store import documents
+from raison_history.store import documents, files
 from raison_history.store.documents import Document, Documents, Draft
 from raison_history.store.shelf import Shelf, Stored
 from raison_history.work.grouping import Grouping
@@ -40,7 +41,7 @@ class Part(NamedTuple):
 
 
 def shared_prefix(common_folder: Path) -> Path:
-    return common_folder / "raison" / f"search-v{documents.VERSION}"
+    return files.derived_folder(common_folder) / f"search-v{documents.VERSION}"
 
 
 class Corpus:
@@ -59,10 +60,26 @@ class Corpus:
             # A file of its own, since hidden documents would still shape counts, spellings and ranks.
             name = "search" if self.library.private else "search-open"
             places.append((vault.folder / f"lookup-{name}-v{documents.VERSION}", vault.shelf))
-        return [
+        parts = [
             Part(Documents(self.project.database(prefix.with_suffix(".db"), documents.LAYOUT)), shelf, prefix)
             for prefix, shelf in places
         ]
+        self._follow_index(parts[0].documents)
+        return parts
+
+    def _follow_index(self, shared: Documents) -> None:
+        """Its marks are rows of the index, and mean nothing in another. The vectors of its texts are kept."""
+        index, database = self.project.index.database, shared.database
+        if database.counter("index epoch") != index.epoch():
+            with database.transaction():
+                index.require_in_place()
+                if database.counter("index epoch") != index.epoch():
+                    database.empty()
+                    database.set_counter("index epoch", index.epoch())
+
+    def _require_same_index(self) -> None:
+        if self.parts[0].documents.database.counter("index epoch") != self.project.index.database.epoch():
+            raise AskAgain("The index was rebuilt while this question was being answered. Ask again.")
 
     def catch_up(self) -> None:
         """What a question needs: every message and record, and the diffs if few are unread."""
@@ -78,27 +95,23 @@ class Corpus:
 
     def _add_commits(self) -> None:
         commits, shared = self.project.index.commits, self.parts[0].documents
-        # The index may have been rebuilt, and its rows renumbered, since the mark was set.
         mark = shared.database.counter("commits")
-        marked = commits.get(mark)
-        if mark and not (marked and _check(marked) == shared.database.counter("commit check")):
-            shared.database.empty()
-            mark = 0
         for start in range(mark, last := commits.last(), _BATCH):
             self.project.progress("Indexing messages", start - mark, last - mark)
             if batch := commits.between(start, start + _BATCH):
                 drafts = [bridges.of_commit(commit, None) for commit in batch]
                 with shared.database.transaction():
+                    self._require_same_index()
                     if shared.database.counter("commits") < batch[-1].id:
                         shared.put(drafts)
                         shared.database.set_counter("commits", batch[-1].id)
-                        shared.database.set_counter("commit check", _check(batch[-1]))
 
     def _add_records(self, part: Part) -> None:
         database = part.documents.database
         while part.shelf.last() > database.counter("records"):
             # The records are read under the lock, so that none that is being forgotten is indexed afterwards.
             with database.transaction():
+                self._require_same_index()
                 batch = part.shelf.after(database.counter("records"), 100)
                 wanted = [r for r in batch if _is_searched(r)]
                 part.documents.put([bridges.of_record(record) for record in wanted if self.library.admits(record)])
@@ -123,7 +136,8 @@ class Corpus:
 
     def _bridged(self, commits: Sequence[Commit]) -> list[Draft]:
         """A diff that the clone lacks is left out, and the commit is found by its message and its files."""
-        readable = [c.sha for c in commits if len(c.parents) < 2 and not c.bulk and not c.gap]
+        gone = pruned(self.project.repository.git, [c.sha for c in commits if not self.snapshot.has(c.id)])
+        readable = [c.sha for c in commits if len(c.parents) < 2 and not c.bulk and not c.gap and c.sha not in gone]
         changed, drafts = Changed(self.versions), {}
 
         def draft(commit: Commit, diffs: Sequence[FilePatch]) -> Draft:

@@ -1,90 +1,141 @@
 """A SQLite file, with transactions that several processes can share."""
 
 import contextlib
+import json
 import os
-from collections.abc import Container, Iterator
+import time
+from collections.abc import Callable, Container, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import apsw
 
-from raison_history.errors import RaisonError
+from raison_history.errors import AskAgain, Damaged, DamageMet, RaisonError, StoreFault, Unwritable
+from raison_history.store import connecting, durable, files
+from raison_history.store.connecting import Layout
 
-_BUSY_MILLISECONDS = 60_000
-
-
-class Layout(NamedTuple):
-    noun: str
-    schema: str
-    """It must have the table `counters`."""
-    remedy: str
-    """For a damaged file."""
-    durable: bool = False
-    """Whether a commit must outlive a power cut."""
-
+__all__ = ["COUNTERS", "REBUILD", "Damaged", "Database", "Layout"]
 
 REBUILD = "It holds nothing that cannot be rebuilt: run `raison index --rebuild`."
 COUNTERS = "create table counters(name text primary key, value integer not null) without rowid;"
 
+_FAULTS = (apsw.Error, UnicodeDecodeError)
+_DAMAGE = (apsw.CorruptError, apsw.NotADBError, UnicodeDecodeError)
+_NO_ROOM = (apsw.FullError, apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError, apsw.PermissionsError, OSError)
+_WRITES = ("insert", "replace", "update", "delete")
+_OPENINGS = 3
+_DAY = 86400
+_SECONDS_IN_MEMORY = 60
 
-def _connect(path: Path) -> apsw.Connection:
-    try:
-        return apsw.Connection(str(path))
-    except UnicodeEncodeError:  # Only a URI can spell a path that is not UTF-8.
-        return apsw.Connection(path.as_uri(), apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+_Step = Callable[[apsw.Connection], Any]
 
 
 class Database:
-    def __init__(self, path: Path, layout: Layout) -> None:
+    def __init__(self, path: Path, layout: Layout, resilient: bool = False) -> None:
+        """If `resilient`, a derived file is set aside when damaged, and goes on in memory when it cannot be written.
+
+        One that is durable is left as it is in both cases, and can still be read in the second.
+        """
         self.path = path
+        self.is_new = False
+        self.unwritable: str | None = None
+        """Why a copy in memory stands in for the file, if one does."""
+        self.must_store = False
+        """Whether a write that fails is an error, even so."""
         self._layout = layout
+        self._resilient, self._mends = resilient, resilient and not layout.durable
         self._extensions: set[str] = set()
+        self._lost: StoreFault | None = None
+        self._steps: list[_Step] = []
+        self._version = self._inode = 0
+        self._sound: files.Stamp | None = None
+        self._opened = time.monotonic()
+        if layout.durable and (refusal := durable.refusal(path)):
+            raise refusal
+        for left in reversed(range(_OPENINGS)):
+            try:
+                if self._open(last=not left):
+                    break
+            except (*_DAMAGE, apsw.SQLError) as error:
+                if not (self._mends and left):
+                    raise Damaged(self._damage()) from error
+                with contextlib.suppress(OSError):
+                    files.set_aside(path, self._inode, layout.noun)
+            except (*_FAULTS, OSError) as error:
+                raise self._explained(error) from error
+
+    def _open(self, last: bool) -> bool:
+        """False if another process took the file away meanwhile."""
+        path, layout, self._inode = self.path, self._layout, 0
         try:
-            path.parent.mkdir(mode=0o700, exist_ok=True)
-            if not path.exists():
-                self._create()
-            self._inode = path.stat().st_ino
-        except OSError as error:
-            raise self._unwritable(error.strerror) from error
-        with self._explained():
-            self._connection = _connect(path)
-            self._connection.set_busy_timeout(_BUSY_MILLISECONDS)
-            self._connection.pragma("synchronous", "full" if layout.durable else "normal")
-            # SQLite takes a file that was cut to nothing for a new database.
-            if not self.value("select 1 from sqlite_schema where name = 'counters'"):
-                raise apsw.CorruptError
-
-    def _create(self) -> None:
-        """Built aside and linked into place: a switch to WAL does not wait for other processes, it fails."""
-        from filelock import FileLock
-
-        draft = self.path.with_suffix(".new")
-        with FileLock(self.path.with_name("create.lock")), self._explained():
-            if self.path.exists():
-                return
-            os.close(os.open(draft, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
-            with contextlib.closing(_connect(draft)) as connection:
-                connection.pragma("journal_mode", "off")
-                connection.pragma("synchronous", "full" if self._layout.durable else "off")
-                connection.execute(f"begin; {self._layout.schema} commit;")
-                connection.pragma("journal_mode", "wal")
-            for suffix in ("-wal", "-shm"):
-                Path(f"{self.path}{suffix}").unlink(missing_ok=True)
-            draft.replace(self.path)
+            self.is_new = not path.exists() and connecting.create(path, layout)
+            self._inode, _, changed = files.stamp(path)
+            self._connection = connecting.shared(path, layout)
+        except _NO_ROOM as error:
+            if not last and (isinstance(error, FileNotFoundError) or files.stamp(path)[0] != self._inode):
+                return False
+            if not (self._mends or (self._resilient and self._inode)):
+                raise
+            self.unwritable = self._no_room(error)
+            try:
+                self._connection = connecting.copy_of_file(path) if self._inode else connecting.blank(layout)
+            except (*_DAMAGE, *_NO_ROOM):
+                if layout.durable:
+                    raise
+                self._connection = connecting.blank(layout)
+            return True
+        if not (last or self.is_in_place()):
+            self.close()  # It may have met the log of its successor.
+            return False
+        if self._mends and time.time() - changed / 1e9 > _DAY:
+            with contextlib.suppress(OSError):
+                os.utime(path)  # In use, and so no leftover to another version of Raison.
+        return True
 
     def rows(self, sql: str, *values: Any) -> list[Any]:
+        if sql.startswith(_WRITES):
+            rows: list[Any] = self._write(lambda connection: connection.execute(sql, values).fetchall())
+            return rows
         try:
             return self._connection.execute(sql, values).fetchall()
-        except (apsw.Error, UnicodeDecodeError):
-            with self._explained():
-                raise
+        except _FAULTS as error:
+            self._recover(error)
+        return self.rows(sql, *values)
 
     def value(self, sql: str, *values: Any) -> Any:
         rows = self.rows(sql, *values)
         return rows[0][0] if rows else None
 
+    def decoded(self, stored: str) -> Any:
+        """JSON from one of its rows. SQLite's own checks do not look inside a value."""
+        try:
+            return json.loads(stored)
+        except (ValueError, TypeError) as error:
+            raise self.damaged() from error
+
     def write_many(self, sql: str, rows: list[Any]) -> None:
-        self._connection.executemany(sql, rows)
+        self._write(lambda connection: connection.executemany(sql, rows))
+
+    def script(self, sql: str) -> None:
+        self._do(lambda connection: connection.execute(sql).fetchall())
+
+    def _write(self, step: _Step) -> Any:
+        if self._connection.in_transaction:
+            return self._do(step)
+        with self.transaction():
+            return self._do(step)
+
+    def _do(self, step: _Step) -> Any:
+        if self._lost:
+            raise self._lost
+        try:
+            result = step(self._connection)
+        except _FAULTS as error:
+            self._recover(error)
+            return self._do(step)
+        if self._connection.in_transaction and self._mends:
+            self._steps.append(step)
+        return result
 
     @contextlib.contextmanager
     def transaction(self) -> Iterator[None]:
@@ -92,18 +143,77 @@ class Database:
         if self._connection.in_transaction:
             yield
             return
-        with self._explained():
-            self._connection.execute("begin immediate")
-            try:
-                yield
-                self._connection.execute("commit")
-            finally:
-                if self._connection.in_transaction:
-                    self._connection.execute("rollback")
+        self._allow_writing()
+        try:
+            self.script("begin immediate")
+            self._version, before = self.value("pragma data_version"), self._connection.total_changes()
+            yield
+            self.script("commit")
+        finally:
+            self._steps, self._version = [], 0
+            if self._connection.in_transaction:
+                self._connection.execute("rollback")
+        if self._layout.durable and self._connection.total_changes() != before:
+            self._sound = files.stamp(self.path)
+            durable.changed()
 
-    def script(self, sql: str) -> None:
-        with self._explained():
-            self._connection.execute(sql).fetchall()
+    def _allow_writing(self) -> None:
+        """A write could go unharmed past damage elsewhere in the file, and spoil the chance of rescue."""
+        if self._layout.durable:
+            if self.unwritable:
+                raise Unwritable(self.unwritable)
+            self.verify()
+            connecting.fold_log_on_close(self._connection, True)
+
+    def _recover(self, error: Exception) -> None:
+        """Raises, unless a copy in memory now stands in, with all that the open transaction has done."""
+        if self._lost:
+            raise self._lost from error
+        if not (isinstance(error, _NO_ROOM) and self._mends) or self.must_store or self.unwritable:
+            # Damage can also show as a missing table, a broken constraint or malformed JSON.
+            unclear = isinstance(error, apsw.SQLError | apsw.ConstraintError | apsw.MismatchError | apsw.TooBigError)
+            if isinstance(error, _DAMAGE) or (unclear and not self.is_sound()):
+                raise self.damaged() from error
+            if unclear:
+                raise error
+            raise self._explained(error) from error
+        file = self._connection
+        try:
+            if file.in_transaction:
+                file.execute("rollback")
+            copy = connecting.copy_of(file)
+            if self._version and self._version != file.pragma("data_version"):
+                self._lost = AskAgain(self._no_room(error))  # The same steps might now give other row ids.
+                raise self._lost from error
+            for step in self._steps:
+                step(copy)
+        except _FAULTS as failure:
+            raise (self.damaged() if isinstance(failure, _DAMAGE) else self._explained(error)) from failure
+        self._connection, self.unwritable, self._opened = copy, self._no_room(error), time.monotonic()
+        file.close(True)
+        libraries, self._extensions = self._extensions, set()
+        for library in libraries:
+            self.extend(library)
+
+    def damaged(self) -> StoreFault:
+        """Take it out of use, and return what to raise."""
+        message = self._damage()
+        if self._layout.durable:
+            durable.condemn(self.path, message)
+            self.leave_alone()
+        elif self._mends:
+            try:
+                files.set_aside(self.path, self._inode, self._layout.noun)
+            except OSError as error:
+                self._lost = Damaged(f"{message} It could not be set aside ({error.strerror}).")
+                return self._lost
+            message = f"The {self._layout.noun} {self.path} was damaged, and has been set aside. Ask again."
+        self._lost = DamageMet(message) if self._resilient else Damaged(message)
+        return self._lost
+
+    def leave_alone(self) -> None:
+        """Not even closing it will write to it."""
+        connecting.fold_log_on_close(self._connection, False)
 
     def counter(self, name: str) -> int:
         return int(self.value("select value from counters where name = ?", name) or 0)
@@ -112,7 +222,7 @@ class Database:
         self.rows("replace into counters values (?, ?)", name, value)
 
     def epoch(self) -> int:
-        """Changes when the file is emptied, which makes every row id held in memory meaningless."""
+        """Changes when the file is emptied or made anew, which makes every row id held elsewhere meaningless."""
         return self.counter("epoch")
 
     def empty(self, kept: Container[str] = ()) -> None:
@@ -128,17 +238,24 @@ class Database:
 
     def scrub(self) -> None:
         """Rewrite the file and empty its log, so that nothing deleted is left in either."""
-        with self._explained():
-            self._connection.pragma("temp_store", "memory")
-            self._connection.execute("vacuum")
-            self._connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE)
+        self._allow_writing()
+        self.script("pragma temp_store = memory; vacuum; pragma wal_checkpoint(truncate)")
 
     def is_in_place(self) -> bool:
         """False once someone has deleted or replaced the file."""
-        try:
-            return self.path.stat().st_ino == self._inode
-        except OSError:
+        return bool(self.unwritable) or files.stamp(self.path)[0] == self._inode
+
+    def require_in_place(self) -> None:
+        if not self.is_in_place():
+            raise AskAgain(f"Another process has replaced the {self._layout.noun} {self.path}. Ask again.")
+
+    def is_current(self) -> bool:
+        """Whether to keep it open for the next question. A copy in memory lasts until the disk is worth a try."""
+        if self._lost or (self._layout.durable and (self.unwritable or durable.refusal(self.path))):
             return False
+        if self.unwritable and time.monotonic() - self._opened > _SECONDS_IN_MEMORY:
+            return files.free_bytes(self.path.parent) < files.LOW_SPACE
+        return self.is_in_place()
 
     def extend(self, library: str) -> None:
         """Load a SQLite extension, which SQL itself stays unable to do."""
@@ -149,26 +266,38 @@ class Database:
             self._extensions.add(library)
 
     def is_sound(self) -> bool:
-        return bool(self.value("pragma quick_check") == "ok")
+        """It reads the whole file."""
+        self._connection.release_memory()
+        try:
+            return self._connection.execute("pragma quick_check(1)").fetchall() == [("ok",)]
+        except (*_DAMAGE, apsw.SQLError):
+            return False
+        except apsw.Error as error:
+            raise self._explained(error) from error
+
+    def verify(self) -> None:
+        """Meet any damage now. A file is read again only if it has changed."""
+        if self._lost:
+            raise self._lost
+        if (now := files.stamp(self.path)) != self._sound:
+            if not self.is_sound():
+                raise self.damaged()
+            self._sound = now
 
     def close(self) -> None:
-        self._connection.close()
+        self._connection.close(True)
 
-    @contextlib.contextmanager
-    def _explained(self) -> Iterator[None]:
-        try:
-            yield
-        except (apsw.CorruptError, apsw.NotADBError, UnicodeDecodeError) as error:
-            raise Damaged(f"The {self._layout.noun} {self.path} is damaged. {self._layout.remedy}") from error
-        except (apsw.FullError, apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError) as error:
-            raise self._unwritable(str(error)) from error
-        except apsw.BusyError as error:
-            raise RaisonError(f"Another process has held {self.path} for a minute. Stop it, and try again.") from error
+    def _damage(self) -> str:
+        return f"The {self._layout.noun} {self.path} is damaged. {self._layout.remedy}"
 
-    def _unwritable(self, cause: str | None) -> RaisonError:
+    def _no_room(self, error: Exception) -> str:
+        cause = error.strerror if isinstance(error, OSError) else str(error)
         remedy = "Free some disk space, or make that folder writable."
-        return RaisonError(f"Cannot write the {self._layout.noun} in {self.path.parent} ({cause}). {remedy}")
+        return f"Cannot write the {self._layout.noun} in {self.path.parent} ({cause}). {remedy}"
 
-
-class Damaged(RaisonError):
-    pass
+    def _explained(self, error: Exception) -> Exception:
+        if isinstance(error, _NO_ROOM):
+            return Unwritable(self._no_room(error))
+        if isinstance(error, apsw.BusyError):
+            return RaisonError(f"Another process has held {self.path} for a minute. Stop it, and try again.")
+        return error

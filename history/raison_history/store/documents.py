@@ -71,9 +71,9 @@ def quoted(words: str) -> str:
     return '"' + storable(words).replace('"', '""').replace("\0", " ") + '"'
 
 
-def _document(row: Any) -> Document:
+def _document(database: Database, row: Any) -> Document:
     number, *head, bridged, title, details = row
-    return Document._make((*head, bool(bridged), title, *json.loads(details), number))
+    return Document._make((*head, bool(bridged), title, *database.decoded(details), number))
 
 
 class Documents:
@@ -97,7 +97,8 @@ class Documents:
             db.write_many("insert or ignore into spellings values (?)", [(word,) for word in spellings])
 
     def _where(self, condition: str, *values: Any) -> list[Document]:
-        return list(map(_document, self.database.rows(f"select * from documents where {condition}", *values)))
+        rows = self.database.rows(f"select * from documents where {condition}", *values)
+        return [_document(self.database, row) for row in rows]
 
     def numbered(self, numbers: Iterable[int]) -> list[Document]:
         return self._where(f"number in {_AMONG}", json.dumps(list(numbers)))

@@ -5,7 +5,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from raison_history.store import links, shelf
+from raison_history.store import files, links, shelf
 from raison_history.store.changes import Changes
 from raison_history.store.commits import Commits
 from raison_history.store.database import COUNTERS, REBUILD, Database, Layout
@@ -49,12 +49,13 @@ create table memos(key blob primary key, value text not null) without rowid;
 
 
 def index_path(common_folder: Path) -> Path:
-    return common_folder / "raison" / f"index-v{VERSION}.db"
+    return files.derived_folder(common_folder) / f"index-v{VERSION}.db"
 
 
 class Index:
-    def __init__(self, path: Path) -> None:
-        self.database = Database(path, Layout("index", _SCHEMA + COUNTERS + shelf.SCHEMA + links.SCHEMA, REBUILD))
+    def __init__(self, path: Path, resilient: bool = False) -> None:
+        layout = Layout("index", _SCHEMA + COUNTERS + shelf.SCHEMA + links.SCHEMA, REBUILD)
+        self.database = Database(path, layout, resilient)
         self.paths = paths = Paths(self.database)
         self.commits = Commits(self.database, paths)
         self.changes = Changes(self.database, paths)
@@ -68,7 +69,7 @@ class Index:
     def recall(self, *key: str) -> Any:
         """A result that `remember` kept, or None."""
         value = self.database.value("select value from memos where key = ?", os.fsencode("\0".join(key)))
-        return None if value is None else json.loads(value)
+        return None if value is None else self.database.decoded(value)
 
     def remember(self, value: Any, *key: str) -> None:
         with self.database.transaction():

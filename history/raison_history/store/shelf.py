@@ -58,9 +58,9 @@ def _encoded(record: Record) -> str:
     return json.dumps(values | {"title": record.title}, default=datetime.isoformat, sort_keys=True)
 
 
-def _stored(row: Any) -> Stored:
+def _stored(database: Database, row: Any) -> Stored:
     serial, home, source, private, body = row
-    values = json.loads(body)
+    values = database.decoded(body)
     if "date" in values:
         values["date"] = datetime.fromisoformat(values["date"])
     for name, part in (("edits", Edit), ("commands", Command), ("failures", Failure), ("relations", Relation)):
@@ -87,7 +87,7 @@ class Shelf:
         return "added" if earlier is None else "updated"
 
     def _where(self, condition: str, *values: Any) -> list[Stored]:
-        return list(map(_stored, self.database.rows(f"{_SELECT} where {condition}", *values)))
+        return [_stored(self.database, row) for row in self.database.rows(f"{_SELECT} where {condition}", *values)]
 
     def with_id(self, identifier: str) -> list[Stored]:
         return self._where("id = ?", storable(identifier))
@@ -124,7 +124,7 @@ class Shelf:
     def readings(self, source: str) -> dict[str, Reading]:
         sql = "select name, version, stamp, cursor, skipped, skipped_since, problem from origins where source = ?"
         return {
-            name: Reading(version, stamp, json.loads(cursor), *rest)
+            name: Reading(version, stamp, self.database.decoded(cursor), *rest)
             for name, version, stamp, cursor, *rest in self.database.rows(sql, source)
         }
 

@@ -1,5 +1,6 @@
 """evidence.db: what cannot be rebuilt. It is never overwritten, and is backed up before its format changes."""
 
+import contextlib
 import hashlib
 import json
 import time
@@ -8,10 +9,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from raison_history.errors import RaisonError
+from raison_history.errors import RaisonError, StoreFault, Unlogged, Unwritable
 from raison_history.sources.contract import Record
-from raison_history.store import links, notes, shelf
-from raison_history.store.database import COUNTERS, REBUILD, Damaged, Database, Layout
+from raison_history.store import durable, files, links, notes, shelf
+from raison_history.store.database import COUNTERS, REBUILD, Database, Layout
 from raison_history.store.shelf import storable
 
 # Version 1, which never changes. Each later version is a script in MIGRATIONS.
@@ -29,7 +30,11 @@ MIGRATIONS: list[str] = []
 LOOKUP_VERSION = 1
 """Of the file beside it that holds what is derived. Raise it when that would differ."""
 
-_KEEP = "It holds what cannot be rebuilt, so Raison leaves it alone. Put a backup in its place, or move it away."
+_KEEP = (
+    "It holds what cannot be rebuilt, so Raison leaves it alone. "
+    "`raison restore FILE` puts a backup in its place; or move it away, to start afresh."
+)
+_KEPT_BACKUPS = 2
 _LOGGED_IDS = 50
 _DAY = 86400
 
@@ -49,34 +54,68 @@ def _digest(identifier: str) -> bytes:
 class Vault:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.database = Database(folder / "evidence.db", Layout("evidence store", _SCHEMA, _KEEP, durable=True))
-        self._migrate()
+        layout = Layout("evidence store", _SCHEMA, _KEEP, durable=True)
+        self.database = Database(folder / "evidence.db", layout, resilient=True)
+        try:
+            if self.database.is_new:
+                files.delete(folder, f"{files.PRIVATE}*")  # They are of a store that was moved away.
+            with durable.repeatable():
+                self._migrate()
+        except BaseException:
+            self.database.close()
+            raise
         self.shelf = shelf.Shelf(self.database, by_origin=False)
         self.notes = notes.Notes(self.database)
         self._identity = self._files()
 
     def _files(self) -> list[int]:
-        return [file.stat().st_ino if file.exists() else 0 for file in (self.database.path, self._lookup_path)]
+        return [files.stamp(file)[0] for file in (self.database.path, self._lookup_path)]
 
     def is_still(self, folder: Path | None) -> bool:
         """False once another process has moved, replaced or migrated it."""
         same = folder == self.folder and self._files() == self._identity
+        same = same and all(database.is_current() for database in self.databases())
         return same and self.database.counter("version") == 1 + len(MIGRATIONS)
+
+    def databases(self) -> list[Database]:
+        """Those that are open."""
+        return [self.database, *([self.links.database] if "links" in self.__dict__ else [])]
 
     def _migrate(self) -> None:
         db, latest = self.database, 1 + len(MIGRATIONS)
         version = db.counter("version")
         if version > latest:
+            db.leave_alone()
             raise RaisonError(f"{db.path} was written by a newer Raison (format {version}). Upgrade Raison.")
+        if version < 1:
+            raise db.damaged()
         if version == latest:
             return
-        backup = self.folder / f"backup-v{version}-{time.time_ns()}.db"
-        backup.touch(mode=0o600)
-        db.rows("vacuum into ?", str(backup))
-        with db.transaction():
-            for script in MIGRATIONS[db.counter("version") - 1 :]:
-                db.script(script)
-            db.set_counter("version", latest)
+        if db.unwritable:
+            raise Unwritable(db.unwritable)
+        db.verify()
+        with files.naming(self.folder):
+            if (version := db.counter("version")) < latest:
+                self._back_up(version)
+                with db.transaction():
+                    for script in MIGRATIONS[version - 1 :]:
+                        db.script(script)
+                    db.set_counter("version", latest)
+
+    def _back_up(self, version: int) -> None:
+        """A migration that keeps failing would otherwise fill the disk with copies."""
+        draft = self.folder / "backup-draft.new"
+        try:
+            draft.unlink(missing_ok=True)
+            draft.touch(mode=0o600)
+            self.database.rows("vacuum into ?", str(draft))
+            earlier = sorted(self.folder.glob("backup-v*.db"), key=lambda file: -files.stamp(file)[2])
+            draft.replace(self.folder / f"backup-v{version}-{time.time_ns()}.db")
+        finally:
+            draft.unlink(missing_ok=True)
+        kept = [file for file in earlier if not file.name.startswith(f"backup-v{version}-")][: _KEPT_BACKUPS - 1]
+        for file in set(earlier).difference(kept):
+            file.unlink(missing_ok=True)
 
     @property
     def _lookup_path(self) -> Path:
@@ -84,23 +123,24 @@ class Vault:
 
     @cached_property
     def links(self) -> links.Links:
-        return links.Links(Database(self._lookup_path, Layout("lookup index", COUNTERS + links.SCHEMA, REBUILD)))
+        layout = Layout("lookup index", COUNTERS + links.SCHEMA, REBUILD)
+        return links.Links(Database(self._lookup_path, layout, resilient=True))
 
     def discard_derived(self) -> None:
         """In place where it can be, since other processes may have it open."""
-        try:
-            self.links.database.empty()
-            self.links.database.scrub()
-            stale = [file for file in self.folder.glob("lookup-*") if not file.name.startswith(self._lookup_path.name)]
-        except Damaged:
-            self.__dict__.pop("links", None)
-            stale = list(self.folder.glob("lookup-*"))
-        for file in stale:
-            file.unlink(missing_ok=True)
+        database, kept = self.links.database, set()
+        with contextlib.suppress(StoreFault):
+            database.empty()
+            database.scrub()
+            if database.is_in_place() and not database.unwritable:
+                kept = set(self.folder.glob(f"{self._lookup_path.name}*"))
+        if not kept:
+            del self.links
+        files.delete(self.folder, *(file.name for file in self.folder.glob(f"{files.PRIVATE}*") if file not in kept))
 
     def fact(self, name: str, default: Any = None) -> Any:
         value = self.database.value("select value from facts where name = ?", name)
-        return default if value is None else json.loads(value)
+        return default if value is None else self.database.decoded(value)
 
     def set_fact(self, name: str, value: Any) -> None:
         self.database.rows("replace into facts values (?, ?)", name, json.dumps(value))
@@ -143,7 +183,7 @@ class Vault:
 
     def corrections(self) -> list[tuple[int, int, dict[str, Any]]]:
         rows = self.database.rows("select number, at, body from corrections order by number")
-        return [(number, at, json.loads(body)) for number, at, body in rows]
+        return [(number, at, self.database.decoded(body)) for number, at, body in rows]
 
     def add_correction(self, body: dict[str, Any]) -> int:
         sql = "insert into corrections values (null, ?, ?) returning number"
@@ -161,14 +201,18 @@ class Vault:
         """An editor asks again at each commit, so a record is logged once a day for each receiver."""
         sql = "select ids from audit where at > ? and action = 'release' and detail = ?"
         rows = self.database.rows(sql, int(time.time()) - _DAY, receiver)
-        new = sorted(set(ids).difference(*(json.loads(logged) for (logged,) in rows)))
-        for at in range(0, len(new), _LOGGED_IDS):
-            self.log("release", receiver, new[at : at + _LOGGED_IDS])
+        new = sorted(set(ids).difference(*(self.database.decoded(logged) for (logged,) in rows)))
+        try:
+            with durable.repeatable():
+                for at in range(0, len(new), _LOGGED_IDS):
+                    self.log("release", receiver, new[at : at + _LOGGED_IDS])
+        except Unwritable as error:
+            raise Unlogged(f"Their use could not be logged. {error}") from error
 
     def audit(self, most: int) -> list[Entry]:
         """Newest first."""
         rows = self.database.rows("select * from audit order by rowid desc limit ?", most)
-        return [Entry(at, action, detail, count, json.loads(ids)) for at, action, detail, count, ids in rows]
+        return [Entry(at, action, detail, count, self.database.decoded(ids)) for at, action, detail, count, ids in rows]
 
     def absorb(self, other: "Vault") -> None:
         """Take in all that another holds. What either has forgotten stays forgotten."""
@@ -193,6 +237,5 @@ class Vault:
             self.set_fact("roots", sorted({*self.fact("roots", []), *other.fact("roots", [])}))
 
     def close(self) -> None:
-        if "links" in self.__dict__:
-            self.links.database.close()
-        self.database.close()
+        for database in self.databases():
+            database.close()

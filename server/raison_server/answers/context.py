@@ -86,7 +86,7 @@ class Context:
         unread = any(gap == Gap.MISSING for _, gap in self.snapshot.gaps)
         if unread or (lineage and lineage.gap == Gap.MISSING):
             found.append(MISSING_TREES if unread else MISSING_OBJECTS)
-        return found + list(dict.fromkeys(self.library.problems))
+        return found + list(dict.fromkeys(self.library.problems)) + self.project.limits()
 
 
 _LACKS = "This clone lacks older files (a partial clone, or missing objects), so some history is missing."

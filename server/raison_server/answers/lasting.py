@@ -12,7 +12,7 @@ _kept: list[tuple[object, Context]] = []
 def context_of(project: Project, forge: str | None = None, private: bool = True) -> Context:
     snapshot, repository = project.at(), project.repository
     basis, context = _kept.pop() if _kept else (None, None)
-    if context is None or context.snapshot is not snapshot or not _has_nothing_new(context):
+    if project.drop_stale() or context is None or context.snapshot is not snapshot or not _has_nothing_new(context):
         context = None
     now = forge, private, settings.load(repository.root), home.announced(repository), repository.fingerprint()
     if context is None or basis != now:
@@ -25,6 +25,8 @@ def _has_nothing_new(context: Context) -> bool:
     """What a scan finds outside the repository is announced, and so is not told here."""
     library = context.library
     if library.problems or library.keeper.vault is not context.project.vault:
+        return False
+    if not all(database.is_current() for database in context.project.databases()):
         return False
     try:
         if library.private:

@@ -7,15 +7,17 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from raison_history.errors import RaisonError
+from raison_history.errors import DamageMet, RaisonError
 from raison_history.evidence import home
 from raison_history.git.repository import Repository, git_version
 from raison_history.git.run import OLDEST_GIT, program
+from raison_history.indexing import recovery
 from raison_history.indexing.stages import untraced
 from raison_history.project import Project
 from raison_history.redact import MARK, redact
 from raison_history.search import model
 from raison_history.sources import registry
+from raison_history.store import documents, files, vectors
 from raison_history.store.index import VERSION
 from raison_server import settings
 from raison_server.answers import filling, wording
@@ -26,6 +28,9 @@ from raison_symbols.languages import LANGUAGES
 
 def status(context: Context) -> dict[str, Any]:
     project, index = context.project, context.project.index
+    context.library.open()
+    if vault := context.library.keeper.vault:
+        vault.database.verify()
     bridges = Counter[str]()
     for part in context.corpus.parts:
         bridges.update(part.documents.bridged_by_kind())
@@ -36,9 +41,10 @@ def status(context: Context) -> dict[str, Any]:
     if unembedded is None:
         unembedded = sum(part.documents.count() for part in context.corpus.parts)
     waiting["vectors"] = unembedded + max(0, index.commits.count() - len(context.corpus.parts[0].documents.commits()))
-    files = [index.database.path, index.database.path.with_name(f"{index.database.path.name}-wal")]
+    path, common_folder = index.database.path, project.repository.common_folder
     records = {name: context.library.count(name) for name in registry.installed().adapters}
     limits = context.limits()
+    limits += filter(None, (_elsewhere(common_folder), _low_space(common_folder)))
     limits += map(offer, home.strays(project.repository))
     if waiting["symbols"] and MISSING_TREES not in limits and project.repository.is_partial():
         limits.append(MISSING_OBJECTS)
@@ -48,9 +54,10 @@ def status(context: Context) -> dict[str, Any]:
         "root": str(project.repository.root),
         "head": context.snapshot.head.sha,
         "index": {
-            "path": str(files[0]),
+            "path": str(path),
             "version": VERSION,
-            "bytes": sum(f.stat().st_size for f in files if f.exists()),
+            "bytes": sum(files.stamp(file)[1] for file in (path, Path(f"{path}-wal"))),
+            "set_aside": str(aside) if (aside := path.with_name(files.SET_ASIDE)).exists() else None,
         },
         "commits": len(context.snapshot.merged_by),
         "symbol_changes": index.changes.count(),
@@ -61,6 +68,20 @@ def status(context: Context) -> dict[str, Any]:
         "forge": context.cite.forge.project if context.cite.forge else None,
         "limits": limits,
     }
+
+
+def _elsewhere(common_folder: Path) -> str | None:
+    if (folder := files.derived_folder(common_folder)).parent == common_folder:
+        return None
+    return f"{common_folder / 'raison'} cannot be written, so the index is kept in {folder}."
+
+
+def _low_space(common_folder: Path) -> str | None:
+    free, folder = min((files.free_bytes(folder), folder) for folder in recovery.folders(common_folder))
+    if free >= files.LOW_SPACE:
+        return None
+    then = "On a full disk, questions are still answered, but notes and imports are refused."
+    return f"Only {free // 10**6} MB is free for {folder}. {then} Free some disk space."
 
 
 def offer(stray: home.Stray) -> str:
@@ -87,6 +108,7 @@ def doctor(folder: Path) -> Iterator[Check]:
             root = Repository(folder).root
             yield _check("index", lambda: _index(folder))
             yield _check("evidence", lambda: _evidence(folder))
+            yield _check("space", lambda: _space(folder))
     sources = registry.installed()
     yield Check("sources", not sources.problems, " ".join(sources.problems) or ", ".join(sources.adapters))
     chosen = settings.load(root)
@@ -146,13 +168,21 @@ def _repository(folder: Path) -> str:
 
 
 def _index(folder: Path) -> str:
-    project = Project.holding(folder)
-    try:
-        if not project.index.database.is_sound():
-            raise RaisonError(f"{project.index.database.path} is damaged. Run `raison index --rebuild`.")
-        return str(project.index.database.path)
-    finally:
-        project.close()
+    """Each derived file is read whole, and set aside if it is damaged."""
+    with contextlib.closing(Project.holding(folder)) as project:
+        common_folder, path = project.repository.common_folder, project.index.database.path
+        for place in recovery.folders(common_folder):
+            for file in place.glob(f"*search-*v{documents.VERSION}*.db"):
+                project.database(file, vectors.LAYOUT if "-vectors-" in file.name else documents.LAYOUT)
+        for database in project.databases():
+            if database.unwritable:
+                raise RaisonError(database.unwritable)
+            with contextlib.suppress(DamageMet):
+                database.verify()
+    told = recovery.take_news(common_folder)
+    if (aside := path.with_name(files.SET_ASIDE)).exists():
+        told.append(f"{aside} is the last file that was found damaged, and may be deleted.")
+    return "; ".join(filter(None, [str(path), _elsewhere(common_folder), " ".join(told)]))
 
 
 def _evidence(folder: Path) -> str:
@@ -160,6 +190,16 @@ def _evidence(folder: Path) -> str:
     if vault is None:
         return "none stored yet"
     with contextlib.closing(vault):
-        if not vault.database.is_sound():
-            raise RaisonError(f"{vault.database.path} is damaged. Put a backup in its place, or move it away.")
-        return str(vault.database.path)
+        vault.database.verify()
+        if vault.database.unwritable:
+            raise RaisonError(vault.database.unwritable)
+        with contextlib.suppress(DamageMet):
+            vault.links.database.verify()
+    return "; ".join([str(vault.database.path), *files.take_news(vault.folder)])
+
+
+def _space(folder: Path) -> str:
+    common_folder = Repository(folder).common_folder
+    if low := _low_space(common_folder):
+        raise RaisonError(low)
+    return f"{min(map(files.free_bytes, recovery.folders(common_folder))) / 1e9:,.1f} GB free"

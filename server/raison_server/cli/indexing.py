@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 import click
 
-from raison_history.indexing import stages
+from raison_history.indexing import leftovers, recovery, stages
 from raison_history.search import model
 from raison_server.answers import filling, wording
 from raison_server.answers import status as state
@@ -30,16 +30,17 @@ def index(session: Session, until: str, rebuild: bool, offline: bool, as_json: b
     """
     session.progress = StderrProgress(quiet_seconds=0)
     if rebuild:
-        stages.discard(session.folder)
-    context = session.context()
-    if rebuild and (vault := context.library.keeper.vault):
-        vault.discard_derived()
-    problems: list[str] = []
-    if until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder):
-        with _noted(problems):
-            _download(session)
-    with stages.background_lock(context.project, wait=True), _noted(problems):
-        filling.fill(context, until)
+        recovery.start_over(session.folder)
+    project, problems = session.project(), list[str]()
+    leftovers.tidy(project.repository.common_folder)
+    with project.storing():
+        context = session.context_in(project)
+        if until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder):
+            with _noted(problems):
+                _download(session)
+        with stages.background_lock(project, wait=True), _noted(problems):
+            filling.fill(context, until)
+    project.index.database.require_in_place()
     _emit_status(session, as_json, context, problems)
 
 
@@ -76,6 +77,7 @@ def _emit_status(session: Session, as_json: bool, context: Context, problems: Se
     rows = [
         ("repository", f"{found['root']} at {found['head'][:7]}"),
         ("index", f"{found['index']['path']} ({found['index']['bytes'] / 1e6:.1f} MB)"),
+        *([("set aside", f"{aside} (damaged; it may be deleted)")] if (aside := found["index"]["set_aside"]) else []),
         ("holds", ", ".join(holdings)),
         *(
             (name, "complete" if stage["complete"] else f"{wording.counted(stage['pending'], units[name])} to read")

@@ -10,12 +10,14 @@ from typing import Any, NoReturn
 import click
 
 from raison_history.errors import RaisonError
+from raison_history.indexing import recovery
 from raison_server.answers import broke as breakage
 from raison_server.answers import history as changes
 from raison_server.answers import show as showing
 from raison_server.answers import why as reasons
 from raison_server.answers.model import Answer
 from raison_server.answers.subject import BadTarget, MalformedTarget
+from raison_server.cli import replay
 from raison_server.cli.options import TARGETS, json_option, revision_option
 from raison_server.cli.session import Session
 from raison_server.render import data
@@ -27,7 +29,9 @@ _INTERRUPTED = 130
 _ELSEWHERE = {
     "analyze": "analyze:analyze",
     "audit": "privacy:audit",
+    "backup": "backup:backup",
     "check": "check:check",
+    "completion": "completion:completion",
     "culprit": "culprit:culprit",
     "doctor": "indexing:doctor",
     "episodes": "episodes:episodes",
@@ -40,8 +44,10 @@ _ELSEWHERE = {
     "note": "note:note",
     "reflect": "reflect:reflect",
     "reject": "reject:reject",
+    "restore": "backup:restore",
     "run": "run:run",
     "search": "search:search",
+    "seed": "seed:seed",
     "shell-hook": "run:shell_hook",
     "sources": "sources:sources",
     "status": "indexing:status",
@@ -71,7 +77,8 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with contextlib.closing(ctx.meta.setdefault("input", replay.Input())):
+                return recovery.persevering(lambda: self._attempt(ctx))
         except RaisonError as error:
             candidates = error.candidates if isinstance(error, BadTarget) else ()
             _fail(ctx, str(error), 2 if candidates or isinstance(error, MalformedTarget) else 1, candidates)
@@ -83,8 +90,18 @@ class _Commands(click.Group):
             ctx.close()
             sys.exit(_INTERRUPTED)
 
+    def _attempt(self, ctx: click.Context) -> Any:
+        if "arguments" not in ctx.meta:
+            return super().invoke(ctx)
+        ctx.obj.close()
+        name, command, rest = self.resolve_command(ctx, ctx.meta["arguments"])
+        with command.make_context(name, rest, parent=ctx) as inner:
+            return command.invoke(inner)
+
     def resolve_command(self, ctx: click.Context, args: list[str]) -> Any:
-        ctx.meta["json"] = "--json" in args
+        ctx.meta["json"], ctx.meta["arguments"] = "--json" in args, list(args)
+        if "input" in ctx.meta and replay.reads_input(args):
+            ctx.meta["input"].rewind()
         return super().resolve_command(ctx, args)
 
 

@@ -14,6 +14,7 @@ from typing import Any
 import click
 
 from raison_history.errors import NoRepository
+from raison_history.indexing import recovery
 from raison_history.project import Project
 from raison_server import settings
 from raison_server.answers import targets
@@ -33,16 +34,29 @@ class Session:
         self.progress = StderrProgress()
         self._projects: list[Project] = []
         self._context: Context | None = None
+        self._said: set[str] = set()
+
+    def _say(self, message: str) -> None:
+        """Once, though the command be begun again."""
+        if message not in self._said:
+            self._said.add(message)
+            click.echo(f"raison: {safe(message)}", err=True)
 
     def project(self, inside: Path | None = None) -> Project:
-        self._projects.append(Project.holding(inside or self.folder, self.progress))
-        return self._projects[-1]
+        self._projects.append(project := Project.holding(inside or self.folder, self.progress))
+        if project.index.database.is_new:
+            from raison_history.indexing.leftovers import tidy
+
+            tidy(project.repository.common_folder)  # It may be the first run of a new version.
+        return project
 
     def context(self, inside: Path | None = None, revision: str | None = None) -> Context:
-        project = self.project(inside)
+        return self.context_in(self.project(inside), revision)
+
+    def context_in(self, project: Project, revision: str | None = None) -> Context:
         chosen = settings.load(project.repository.root)
         for problem in chosen.problems:
-            click.echo(f"raison: {safe(problem)}", err=True)
+            self._say(problem)
         self._context = Context(project.at(revision), chosen.forge, from_work_tree=revision is None)
         return self._context
 
@@ -74,5 +88,8 @@ class Session:
 
     def close(self) -> None:
         self.progress.close()
-        for project in self._projects:
-            project.close()
+        self._context = None
+        while self._projects:
+            (project := self._projects.pop()).close()
+            for news in recovery.take_news(project.repository.common_folder):
+                self._say(news)

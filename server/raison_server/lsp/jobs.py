@@ -10,7 +10,7 @@ from typing import NamedTuple
 from raison_history.errors import RaisonError
 from raison_history.evidence import home
 from raison_history.git.repository import Repository
-from raison_history.indexing import stages
+from raison_history.indexing import leftovers, recovery, stages
 from raison_history.indexing.opened import opened
 from raison_history.lineage.walk import Lineage
 from raison_history.progress import Progress
@@ -211,6 +211,7 @@ def subject_of(context: Context, question: Question) -> Subject | None:
 def list_symbols(progress: Progress, root: Path, head: str) -> dict[str, str]:
     """Record the names that HEAD defines, and return its files."""
     snapshot = opened(root, progress).at(head)
+    leftovers.tidy(snapshot.project.repository.common_folder)
     stages.outline_present(snapshot)
     return snapshot.files
 
@@ -218,13 +219,9 @@ def list_symbols(progress: Progress, root: Path, head: str) -> dict[str, str]:
 def backfill(progress: Progress, root: Path, head: str) -> bool:
     """One turn of it, so that other work in its lane gets a turn too. Returns whether there is more."""
     project = opened(root, progress)
-    with stages.background_lock(project, wait=False) as allowed:
-        if not allowed:
-            return False
-        if filling.take_turn(context_at(progress, root, head=head, gather=False)):
-            return True
-        Pages(project.repository.common_folder).prune()
-        return False
+    with project.storing(), stages.background_lock(project, wait=False) as allowed:
+        project.drop_stale()
+        return allowed and filling.take_turn(Context(project.at(head), gather=False))
 
 
 def lacks_vectors(progress: Progress, root: Path) -> bool:
@@ -232,8 +229,5 @@ def lacks_vectors(progress: Progress, root: Path) -> bool:
 
 
 def rebuild(progress: Progress, root: Path, forge: str) -> data.Json:
-    stages.discard(root)
-    context = context_at(progress, root, forge)
-    if vault := context.library.keeper.vault:
-        vault.discard_derived()
-    return status.status(context)
+    recovery.start_over(root)
+    return status.status(context_at(progress, root, forge))

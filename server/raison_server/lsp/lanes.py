@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 from raison_history.errors import RaisonError
+from raison_history.indexing import recovery
 from raison_history.indexing.workers import Worker, WorkerStopped
 from raison_history.progress import Progress, silent
 from raison_server.lsp import jobs
@@ -27,6 +28,8 @@ class Lane:
         self._waiting: dict[asyncio.Future[Worker], tuple[Callable[[], int], int]] = {}
         self._order = itertools.count()
         self._retiring: dict[Worker, asyncio.TimerHandle] = {}
+        self.listeners: set[Callable[[], None]] = set()
+        """Each is called when any call has ended."""
 
     def warm(self) -> None:
         with contextlib.suppress(RaisonError):  # The first call will say so.
@@ -50,7 +53,9 @@ class Lane:
             loop.call_soon_threadsafe(progress, title, done, total)
 
         try:
-            call = loop.run_in_executor(self._threads, worker.prepare(function, *arguments, progress=report))
+            call = loop.run_in_executor(
+                self._threads, worker.prepare(recovery.job, function, *arguments, progress=report)
+            )
         except RaisonError:
             self._release(worker)
             raise
@@ -82,6 +87,8 @@ class Lane:
     def _release(self, worker: Worker, call: asyncio.Future[Any] | None = None) -> None:
         if call and not call.cancelled():
             call.exception()  # Seen, in case its caller has gone.
+            for listener in self.listeners:
+                asyncio.get_running_loop().call_soon(listener)
         if turns := [turn for turn in self._waiting if not turn.done()]:
             max(turns, key=lambda turn: (self._waiting[turn][0](), self._waiting[turn][1])).set_result(worker)
             return

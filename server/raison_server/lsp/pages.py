@@ -8,15 +8,14 @@ from pathlib import Path
 
 from raison_history.errors import RaisonError
 from raison_history.evidence import home
+from raison_history.store import files
 from raison_server.answers.model import Citation
-
-_KEPT = 3000
 
 
 class Pages:
     def __init__(self, common_folder: Path) -> None:
         self._common_folder = common_folder
-        self._folder = common_folder / "raison" / "pages"
+        self._folder = files.derived_folder(common_folder) / "pages"
 
     def _folder_for(self, private: bool) -> Path:
         """Private text stays with the user's evidence, and out of a git folder, which gets copied and shared."""
@@ -38,6 +37,8 @@ class Pages:
             draft.write_text(markdown, "utf-8")
             draft.replace(page)
         except OSError as error:
+            with contextlib.suppress(OSError):
+                draft.unlink()
             raise RaisonError(f"Cannot write {page} ({error.strerror}). Free some disk space.") from error
         return page
 
@@ -48,12 +49,6 @@ class Pages:
         except OSError:
             return False
         return True
-
-    def prune(self) -> None:
-        for private in (False, True):
-            with contextlib.suppress(OSError):
-                for page in sorted(self._folder_for(private).iterdir(), key=lambda page: page.stat().st_mtime)[:-_KEPT]:
-                    page.unlink()
 
 
 def _file_name(words: str) -> str:

@@ -9,7 +9,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from raison_history.errors import RaisonError
+from raison_history.errors import RaisonError, Unwritable
+from raison_history.indexing import recovery
 from raison_history.paths import is_test
 from raison_history.search.model import ModelError
 from raison_history.store.index import Index, index_path
@@ -80,6 +81,8 @@ class Served:
         self._gathering: asyncio.Task[None] | None = None
         self._proofreading: asyncio.Task[None] | None = None
         self._tasks = [client.spawn(self._follow_head()), client.spawn(watch(location, self.check))]
+        for lane in lanes:
+            lane.listeners.add(self._notice_damage)
         self.check()
         self._report()
 
@@ -143,6 +146,23 @@ class Served:
         if len(found) > _MOST_BROKEN_NOTES:
             more = "More notes cannot be read. `raison note list` names them all."
             self._client.warn_once(more, topic=f"broken notes in {self.location.root}")
+
+    def _notice_damage(self) -> None:
+        """Whichever process set a file aside, what it held is to be filled in again."""
+        news = recovery.take_news(self.location.common_folder) if self._tasks else []
+        for each in news:
+            self._client.say(each)
+        if self._look and (news or (self._index and not self._index.database.is_in_place())):
+            self._close_index()
+            self._start_filling(self._look.head)
+            self._report()
+
+    async def _fail_unless_moved(self, error: BaseException, look: jobs.Look | None) -> None:
+        """Work on a commit that HEAD has left is done again anyway, and `git gc` may have pruned that commit."""
+        self.check()
+        await self._looked.wait()
+        if self._look == look:
+            self._fail(error)
 
     def _fail(self, error: BaseException) -> None:
         if not isinstance(error, RaisonError):
@@ -287,7 +307,10 @@ class Served:
                 entry.task = None
                 self._settle(entry, entry.cards if entry.cards and entry.cards.head == self.head else None)
         if not task.cancelled() and (error := task.exception()):
-            self._fail(error)
+            if isinstance(error, RaisonError):
+                self._client.spawn(self._fail_unless_moved(error, self._look))
+            else:
+                self._fail(error)
         self._report()
 
     async def _fill(self, head: str) -> None:
@@ -301,13 +324,13 @@ class Served:
             for path, blob in self.files.items():
                 self._paths_of_blob.setdefault(blob, []).append(path)
             self._close_index()
-            self._index = Index(index_path(self.location.common_folder))
+            self._index = Index(index_path(self.location.common_folder), resilient=True)
             more = self.settings.backfill == "on"
             while more:
                 await self._opened_files_read()
                 try:
                     more = await lane.run(jobs.backfill, root, head, progress=activity)
-                except ModelError as error:
+                except (ModelError, Unwritable) as error:
                     self._client.warn_once(str(error))
                     break
         self.on_indexed()
@@ -329,6 +352,7 @@ class Served:
         try:
             rows = self._index.definitions.named(name) if self._index else []
         except RaisonError:
+            self._notice_damage()
             return []
         return [Definition(path, key, kind) for blob, key, kind in rows for path in self._paths_of_blob.get(blob, ())]
 
@@ -372,6 +396,8 @@ class Served:
         self._report()
 
     def stop(self) -> None:
+        for lane in self._lanes:
+            lane.listeners.discard(self._notice_damage)
         while self._tasks:
             self._tasks.pop().cancel()
         self.pause()

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from raison_history.errors import NoRepository, RaisonError
 from raison_history.git.repository import Repository
+from raison_history.indexing import recovery
 from raison_history.indexing.opened import opened
 from raison_history.progress import Progress
 from raison_history.project import Project
@@ -44,7 +45,7 @@ class Visit:
 
     def _use(self, context: Context) -> Context:
         self.used = context
-        self.limits += context.settings.problems
+        self.limits += [*context.settings.problems, *recovery.take_news(context.project.repository.common_folder)]
         return context
 
     def context(self, inside: Path | None = None, revision: str = "") -> Context:

@@ -1,0 +1,71 @@
+"""Carrying on when one of Raison's own files fails, or git removes what was being read."""
+
+import contextlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+
+from raison_history.errors import AskAgain, GitFailed, MissingObject, RaisonError, StoreFault, Unlogged
+from raison_history.evidence import home
+from raison_history.git.repository import Repository
+from raison_history.progress import Progress
+from raison_history.store import durable, files
+from raison_history.store.index import Index, index_path
+
+T = TypeVar("T")
+
+_ATTEMPTS = 8
+"""Each derived file may turn out to be damaged, one after another."""
+
+
+def persevering(work: Callable[[], T]) -> T:
+    """Begin again after a fault that has passed, but never once the work has changed what cannot be rebuilt.
+
+    `work` must open its project anew each time.
+    """
+    before, git_failed = durable.changes(), False
+    with contextlib.ExitStack() as meanwhile:
+        for _ in range(_ATTEMPTS - 1):
+            try:
+                return work()
+            except AskAgain as error:
+                if durable.changes() != before:
+                    cause = str(error).removesuffix(" Ask again.")
+                    raise RaisonError(
+                        f"The change was saved, so do not repeat it. Then this failed: {cause}"
+                    ) from error
+                if isinstance(error, Unlogged):
+                    meanwhile.enter_context(durable.withheld(str(error)))
+            except (MissingObject, GitFailed):
+                # After a rebase, `git gc` may have pruned the very commits that were being read.
+                if git_failed or durable.changes() != before:
+                    raise
+                git_failed = True
+        return work()
+
+
+def job(progress: Progress, function: Callable[..., T], *arguments: Any) -> T:
+    """The same, as a worker calls it."""
+    return persevering(lambda: function(progress, *arguments))
+
+
+def folders(common_folder: Path) -> list[Path]:
+    """Those that hold derived files: the index's, and that of the user's evidence."""
+    return list(filter(None, (files.derived_folder(common_folder), home.folder_of(common_folder))))
+
+
+def take_news(common_folder: Path) -> list[str]:
+    return [news for folder in folders(common_folder) for news in files.take_news(folder)]
+
+
+def start_over(inside: Path) -> None:
+    """Discard all that is derived. The index is emptied in place if it can be, since other processes have it open."""
+    common_folder = Repository(inside).common_folder
+    path = index_path(common_folder)
+    for folder in folders(common_folder):
+        files.delete(folder, "search-*", f"{files.PRIVATE}*")
+    with contextlib.suppress(StoreFault), contextlib.closing((index := Index(path)).database):
+        if index.database.is_sound():
+            index.empty()
+            return
+    files.delete(path.parent, path.name, f"{path.name}-*")

@@ -1,0 +1,112 @@
+"""The ways to reach a SQLite file: making it, sharing it, and copying it into memory when it cannot be written."""
+
+import contextlib
+import os
+import random
+from pathlib import Path
+from typing import NamedTuple
+
+import apsw
+
+from raison_history.store import files
+
+_BUSY_MILLISECONDS = 60_000
+
+
+class Layout(NamedTuple):
+    noun: str
+    schema: str
+    """It must have the table `counters`."""
+    remedy: str
+    """For a damaged file."""
+    durable: bool = False
+    """Whether a commit must outlive a power cut. Such a file is never set aside, nor written once it is damaged."""
+
+
+def _connect(path: Path) -> apsw.Connection:
+    """It never makes a file, for one that has just been set aside would come back empty."""
+    try:
+        return apsw.Connection(str(path), apsw.SQLITE_OPEN_READWRITE)
+    except UnicodeEncodeError:  # Only a URI can spell a path that is not UTF-8.
+        return apsw.Connection(path.as_uri(), apsw.SQLITE_OPEN_READWRITE | apsw.SQLITE_OPEN_URI)
+
+
+def _lay_out(connection: apsw.Connection, layout: Layout) -> None:
+    epoch = "" if layout.durable else f"insert into counters values ('epoch', {random.SystemRandom().getrandbits(62)});"
+    connection.execute(f"begin; {layout.schema} {epoch} commit;")
+
+
+def create(path: Path, layout: Layout) -> bool:
+    """Built aside and linked into place: a switch to WAL does not wait for other processes, it fails."""
+    path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+    draft = path.with_suffix(".new")
+    with files.naming(path.parent):
+        if path.exists():
+            return False
+        try:
+            files.drop_logs(draft)
+            os.close(os.open(draft, os.O_CREAT | os.O_TRUNC | os.O_WRONLY, 0o600))
+            with contextlib.closing(_connect(draft)) as connection:
+                connection.pragma("journal_mode", "off")
+                connection.pragma("synchronous", "full" if layout.durable else "off")
+                _lay_out(connection, layout)
+                connection.pragma("journal_mode", "wal")
+            if layout.durable and files.has_log(path):
+                # It belongs with a file that was moved away, and may hold that file's last commits.
+                Path(f"{path}-wal").replace(path.with_name(f"backup-{path.name}-wal"))
+            files.drop_logs(path)
+            draft.replace(path)
+        finally:
+            draft.unlink(missing_ok=True)
+    return True
+
+
+def shared(path: Path, layout: Layout) -> apsw.Connection:
+    # SQLite takes a file that was cut to nothing for a new database, and deletes its log.
+    if not path.stat().st_size:
+        raise apsw.CorruptError
+    connection = _connect(path)
+    try:
+        if layout.durable and files.has_log(path):
+            fold_log_on_close(connection, False)  # Not before the file is known to be sound.
+        connection.set_busy_timeout(_BUSY_MILLISECONDS)
+        connection.pragma("synchronous", "full" if layout.durable else "normal")
+        if not connection.execute("select 1 from sqlite_schema where name = 'counters'").fetchall():
+            raise apsw.CorruptError
+    except BaseException:
+        fold_log_on_close(connection, not layout.durable)
+        connection.close(True)
+        raise
+    return connection
+
+
+def fold_log_on_close(connection: apsw.Connection, wanted: bool) -> None:
+    connection.config(apsw.SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, int(not wanted))
+
+
+def _memory() -> apsw.Connection:
+    connection = apsw.Connection(":memory:")
+    connection.pragma("temp_store", "memory")
+    return connection
+
+
+def copy_of(source: apsw.Connection) -> apsw.Connection:
+    copy = _memory()
+    with copy.backup("main", source, "main") as backup:
+        backup.step()
+    return copy
+
+
+def blank(layout: Layout) -> apsw.Connection:
+    _lay_out(connection := _memory(), layout)
+    return connection
+
+
+def copy_of_file(path: Path) -> apsw.Connection:
+    """Sharing a file takes 32 kB of disk, even to read it. This takes none, and no lock."""
+    lockless = f"vfs={'win32' if os.name == 'nt' else 'unix'}-none" if files.has_log(path) else "immutable=1"
+    flags = apsw.SQLITE_OPEN_READONLY | apsw.SQLITE_OPEN_URI
+    with contextlib.closing(apsw.Connection(f"{path.absolute().as_uri()}?{lockless}", flags)) as source:
+        fold_log_on_close(source, False)
+        source.pragma("locking_mode", "exclusive")
+        return copy_of(source)

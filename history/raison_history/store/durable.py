@@ -1,0 +1,54 @@
+"""What this process knows of the files that cannot be rebuilt, which decides whether work may be repeated."""
+
+import contextlib
+from collections.abc import Iterator
+from pathlib import Path
+
+from raison_history.errors import Damaged, Unwritable
+from raison_history.store import files
+
+_changes = 0
+_damaged: dict[Path, tuple[files.Stamp, str]] = {}
+_withheld: list[str] = []
+
+
+def changed() -> None:
+    global _changes
+    _changes += 1
+
+
+def changes() -> int:
+    """It grows with each change that the user asked for."""
+    return _changes
+
+
+@contextlib.contextmanager
+def repeatable() -> Iterator[None]:
+    """Around changes that do no more when made twice than once."""
+    global _changes
+    before = _changes
+    try:
+        yield
+    finally:
+        _changes = before
+
+
+def condemn(path: Path, message: str) -> None:
+    """Until someone puts another file in its place."""
+    _damaged[path] = files.stamp(path), message
+
+
+@contextlib.contextmanager
+def withheld(message: str) -> Iterator[None]:
+    """Meanwhile, no such file is read."""
+    _withheld.append(message)
+    try:
+        yield
+    finally:
+        _withheld.pop()
+
+
+def refusal(path: Path) -> Damaged | Unwritable | None:
+    if path in _damaged and _damaged[path][0] == files.stamp(path):
+        return Damaged(_damaged[path][1])
+    return Unwritable(_withheld[0]) if _withheld else None

@@ -1,0 +1,109 @@
+"""Where the derived files lie, and how one is taken away while other processes may have it open."""
+
+import contextlib
+import hashlib
+import os
+import shutil
+from collections.abc import Iterator
+from pathlib import Path
+
+SET_ASIDE = "set-aside.db"
+"""The last damaged file, for whoever wants to know what befell it."""
+
+PRIVATE = "lookup-"
+"""How the name starts of each file that is derived from evidence.db."""
+
+LOW_SPACE = 100_000_000
+
+_UNTOLD = "untold-"
+_LOGS = ("-wal", "-shm")
+
+Stamp = tuple[int, int, int]
+
+
+def spare_folders() -> Path:
+    import platformdirs
+
+    return platformdirs.user_cache_path("raison", appauthor=False) / "repositories"
+
+
+def spare_folder(common_folder: Path) -> Path:
+    """For a repository that cannot be written."""
+    return spare_folders() / hashlib.sha256(os.fsencode(common_folder)).hexdigest()[:16]
+
+
+def derived_folder(common_folder: Path) -> Path:
+    own = common_folder / "raison"
+    nearest = own if os.path.lexists(own) else common_folder
+    usable = os.path.isdir(nearest) and os.access(nearest, os.W_OK | os.X_OK)  # noqa: PTH112 (`is_dir` can raise)
+    return own if usable else spare_folder(common_folder)
+
+
+def free_bytes(place: Path) -> int:
+    for folder in (place, *place.parents):
+        with contextlib.suppress(OSError):
+            return shutil.disk_usage(folder).free
+    return 0
+
+
+def stamp(path: Path) -> Stamp:
+    """Inode, size and time of change; all 0 for no file."""
+    try:
+        found = path.stat()
+    except OSError:
+        return 0, 0, 0
+    return found.st_ino, found.st_size, found.st_mtime_ns
+
+
+def has_log(path: Path) -> bool:
+    """Whether some commits may be in its write-ahead log alone."""
+    return stamp(Path(f"{path}-wal"))[1] > 0
+
+
+@contextlib.contextmanager
+def naming(folder: Path) -> Iterator[None]:
+    """Held while a database there is made or taken away, so that none meets the log of another."""
+    from filelock import FileLock
+
+    with FileLock(folder / "create.lock"):
+        yield
+
+
+def drop_logs(path: Path) -> None:
+    for suffix in _LOGS:
+        Path(f"{path}{suffix}").unlink(missing_ok=True)
+
+
+def delete(folder: Path, *patterns: str) -> None:
+    """Whoever has one of them open keeps a whole file of their own, sees that it has gone, and makes another."""
+    if any(next(folder.glob(pattern), None) for pattern in patterns):
+        with naming(folder):
+            # In this order a database goes before its logs.
+            for file in sorted(file for pattern in patterns for file in folder.glob(pattern)):
+                file.unlink(missing_ok=True)
+
+
+def set_aside(path: Path, inode: int, noun: str) -> None:
+    """Unless another process has done so already. No copy is kept of private text, since `forget` must reach it all."""
+    with naming(path.parent):
+        if stamp(path)[0] != inode:
+            return
+        if path.name.startswith(PRIVATE):
+            path.unlink()
+        else:
+            path.replace(aside := path.with_name(SET_ASIDE))
+            os.utime(aside)
+        drop_logs(path)
+        with contextlib.suppress(OSError):
+            path.with_name(_UNTOLD + noun.replace(" ", "-")).touch(mode=0o600)
+
+
+def take_news(folder: Path) -> list[str]:
+    """What was set aside there. It may have been by a hook, which has no voice; the first to ask is told."""
+    told = []
+    with contextlib.suppress(OSError):
+        for mark in sorted(folder.glob(f"{_UNTOLD}*")):
+            mark.unlink()
+            noun = mark.name.removeprefix(_UNTOLD).replace("-", " ")
+            told.append(f"The {noun} in {folder} was damaged, so it was set aside and begun anew. Nothing is lost.")
+    return told
