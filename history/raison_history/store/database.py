@@ -46,8 +46,9 @@ class Database:
         self._resilient, self._mends = resilient, resilient and not layout.durable
         self._extensions: set[str] = set()
         self._lost: StoreFault | None = None
-        self._steps: list[_Step] = []
-        self._version = self._inode = 0
+        self._steps: list[tuple[_Step, Any]] = []
+        """Of the open transaction, each with its result."""
+        self._inode = 0
         self._sound: files.Stamp | None = None
         self._opened = time.monotonic()
         if layout.durable and (refusal := durable.refusal(path)):
@@ -114,7 +115,7 @@ class Database:
             raise self.damaged() from error
 
     def write_many(self, sql: str, rows: list[Any]) -> None:
-        self._write(lambda connection: connection.executemany(sql, rows))
+        self._write(lambda connection: connection.executemany(sql, rows).fetchall())
 
     def script(self, sql: str) -> None:
         self._do(lambda connection: connection.execute(sql).fetchall())
@@ -134,7 +135,7 @@ class Database:
             self._recover(error)
             return self._do(step)
         if self._connection.in_transaction and self._mends:
-            self._steps.append(step)
+            self._steps.append((step, result))
         return result
 
     @contextlib.contextmanager
@@ -145,12 +146,13 @@ class Database:
             return
         self._allow_writing()
         try:
-            self.script("begin immediate")
-            self._version, before = self.value("pragma data_version"), self._connection.total_changes()
+            # The epoch is a result like any other, for `_recover` to compare.
+            self.script("begin immediate; select value from counters where name = 'epoch'")
+            before = self._connection.total_changes()
             yield
             self.script("commit")
         finally:
-            self._steps, self._version = [], 0
+            self._steps = []
             if self._connection.in_transaction:
                 self._connection.execute("rollback")
         if self._layout.durable and self._connection.total_changes() != before:
@@ -182,11 +184,9 @@ class Database:
             if file.in_transaction:
                 file.execute("rollback")
             copy = connecting.copy_of(file)
-            if self._version and self._version != file.pragma("data_version"):
-                self._lost = AskAgain(self._no_room(error))  # The same steps might now give other row ids.
+            if any(step(copy) != result for step, result in self._steps):
+                self._lost = AskAgain(self._no_room(error))  # Another process wrote meanwhile.
                 raise self._lost from error
-            for step in self._steps:
-                step(copy)
         except _FAULTS as failure:
             raise (self.damaged() if isinstance(failure, _DAMAGE) else self._explained(error)) from failure
         self._connection, self.unwritable, self._opened = copy, self._no_room(error), time.monotonic()
@@ -239,7 +239,8 @@ class Database:
     def scrub(self) -> None:
         """Rewrite the file and empty its log, so that nothing deleted is left in either."""
         self._allow_writing()
-        self.script("pragma temp_store = memory; vacuum; pragma wal_checkpoint(truncate)")
+        self.script("pragma temp_store = memory; vacuum")
+        self._do(lambda connection: connection.wal_checkpoint(mode=apsw.SQLITE_CHECKPOINT_TRUNCATE))
 
     def is_in_place(self) -> bool:
         """False once someone has deleted or replaced the file."""
