@@ -43,7 +43,7 @@ def hand_over(source: str, folder: str) -> None:
     """A fork inherits the event, so its unredacted text is in no file and no command line."""
     with contextlib.suppress(BaseException):
         data = event()
-        if hasattr(os, "fork") and os.fork():
+        if sys.platform != "win32" and os.fork():
             return
         try:
             _let_go()
@@ -69,7 +69,7 @@ def _let_go() -> None:
     nothing = os.open(os.devnull, os.O_RDWR)
     for stream in range(3):
         os.dup2(nothing, stream)
-    if hasattr(os, "fork"):
+    if sys.platform != "win32":
         os.setsid()
         os.closerange(3, 4096)
         os.nice(10)

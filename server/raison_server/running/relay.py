@@ -1,4 +1,4 @@
-"""Running a command as if Raison were not there, while keeping a copy of what it prints.
+"""Passing on a command's output and signals, on Linux and macOS.
 
 The command stays in our process group, on our standard input. So the terminal itself sends it Ctrl-C and Ctrl-Z,
 password prompts work, and keys typed ahead are left for the shell. Only its output goes through us.
@@ -15,13 +15,15 @@ import sys
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, NoReturn
+from typing import Any
 
-if sys.platform != "win32":
-    import fcntl
-    import resource
-    import termios
-    import tty
+from raison_server.running import Finished
+
+assert sys.platform != "win32"
+
+import fcntl  # noqa: E402
+import termios  # noqa: E402
+import tty  # noqa: E402
 
 KEPT_START, KEPT_END = 500_000, 1_500_000
 
@@ -38,36 +40,6 @@ while asked := os.read(0, 1):
         signal.sigwait([asked[0]])
     os.write(1, bytes([seen]))
 """
-
-
-class Finished(NamedTuple):
-    code: int
-    """The exit status, or minus the signal that it died of."""
-    output: bytes
-    interrupted: bool
-
-    @property
-    def status(self) -> int:
-        """As a shell tells it."""
-        return self.code if self.code >= 0 else 128 - self.code
-
-
-def run(command: Sequence[str], folder: Path | None) -> Finished:
-    """Raises OSError if the command cannot be started."""
-    if sys.platform == "win32":
-        return Finished(subprocess.call(command, cwd=folder), b"", False)
-    with contextlib.ExitStack() as stack:
-        return _Run(stack).of(command, folder)
-
-
-def leave(code: int) -> NoReturn:
-    """A shell stops a loop or a script only if its command really died of Ctrl-C."""
-    if code < 0:
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # Ours would overwrite the command's.
-        with contextlib.suppress(OSError):
-            signal.signal(-code, signal.SIG_DFL)
-        signal.raise_signal(-code)
-    sys.exit(code if code >= 0 else 128 - code)
 
 
 class _Kept:
@@ -187,7 +159,7 @@ class _Screen(_Channel):
             self._latest = self._first
 
 
-class _Run:
+class Run:
     def __init__(self, stack: contextlib.ExitStack) -> None:
         self._stack, self._kept = stack, _Kept()
         self._signals: list[int] = []
