@@ -8,13 +8,18 @@ from raison_history.store.commits import Commits
 class Graph:
     def __init__(self, commits: Commits) -> None:
         self._commits = commits
-        self._parents: dict[int, tuple[int, ...]] = {}
+        self._first: dict[int, int] = {}
+        self._others: dict[int, tuple[int, ...]] = {}
         self._generation: dict[int, int] = {}
+        self._last = 0
 
     def _load(self, commit: int) -> None:
-        if commit not in self._parents:
-            for number, generation, parents in self._commits.edges(after=next(reversed(self._parents), 0)):
-                self._parents[number], self._generation[number] = parents, generation
+        if commit > self._last:
+            edges = self._commits.graph(after=self._last)
+            self._first.update(zip(edges.commits, edges.first_parents, strict=True))
+            self._generation.update(zip(edges.commits, edges.generations, strict=True))
+            self._others.update(edges.other_parents)
+            self._last = max(edges.commits, default=self._last)
 
     def nearest(self, start: int, wanted: Collection[int], barriers: Container[int] = ()) -> int | None:
         """The first wanted commit on the way back from `start`, trying first parents first and passing no barrier."""
@@ -27,9 +32,11 @@ class Graph:
             commit = stack.pop()
             if commit in wanted:
                 return commit
-            if commit not in seen and commit not in barriers and self._generation[commit] > floor:
+            if commit and commit not in seen and commit not in barriers and self._generation[commit] > floor:
                 seen.add(commit)
-                stack += reversed(self._parents[commit])
+                if commit in self._others:
+                    stack += reversed(self._others[commit])
+                stack.append(self._first[commit])
         return None
 
     def is_ancestor(self, older: int, newer: int) -> bool:
@@ -41,13 +48,13 @@ class Graph:
         self._load(head)
         found: dict[int, int | None] = {}
         stack: list[tuple[int, int | None]] = [(head, None)]
+        first, others = self._first, self._others
         while stack:
             commit, merge = stack.pop()
-            if commit not in found:
+            # All that the first parent has is seen before any side branch is.
+            while commit and commit not in found:
                 found[commit] = merge
-                # The first parent goes on top, so that all it has is seen before any side branch is.
-                if parents := self._parents.get(commit):
-                    if len(parents) > 1:
-                        stack += [(side, commit) for side in parents[:0:-1]]
-                    stack.append((parents[0], merge))
+                if commit in others:
+                    stack += [(side, commit) for side in reversed(others[commit])]
+                commit = first.get(commit, 0)
         return found

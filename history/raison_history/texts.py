@@ -1,10 +1,12 @@
 """Versions of files, as text and as outlines."""
 
+from collections.abc import Iterable
+
+from raison_history import outlining
 from raison_history.git.objects import Objects
 from raison_history.paths import is_vendored
 from raison_history.records import Place
 from raison_symbols.cache import Cache
-from raison_symbols.extract import Extractor
 from raison_symbols.languages import may_have_symbols
 from raison_symbols.model import EMPTY, Outline
 from raison_symbols.text import MAX_SOURCE_BYTES, normalise
@@ -19,9 +21,14 @@ def has_symbols(path: str) -> bool:
 class Texts:
     def __init__(self, objects: Objects) -> None:
         self._objects = objects
-        self._extractor = Extractor()
         self._texts: Cache[str, bytes] = Cache(2 * _KEPT_BYTES)
         self._outlines: Cache[tuple[str, str], Outline] = Cache(_KEPT_BYTES)
+
+    def widen(self, times: int) -> None:
+        """For work that goes through all of a large project's files again and again."""
+        self._texts.resize(2 * _KEPT_BYTES * times)
+        self._outlines.resize(_KEPT_BYTES * times)
+        outlining.extractor().widen(times)
 
     def text(self, blob: str | None) -> bytes:
         """Cut a little past the size limit, so that it is still seen to be too large."""
@@ -31,6 +38,12 @@ class Texts:
             return known
         data = self._objects.read(blob, most=2 * MAX_SOURCE_BYTES)
         return self._texts.put(blob, normalise(data), len(data) + 200)
+
+    def read_ahead(self, blobs: Iterable[str | None]) -> None:
+        """A few dozen that are about to be needed. It spares a turn of the scheduler for each."""
+        wanted = [blob for blob in dict.fromkeys(blobs) if blob and self._texts.get(blob) is None]
+        for blob, data in self._objects.read_many(wanted, most=2 * MAX_SOURCE_BYTES):
+            self._texts.put(blob, normalise(data), len(data) + 200)
 
     def at(self, place: Place | None) -> bytes:
         return b"\n".join(self.text(place.blob).split(b"\n")[place.start - 1 : place.end]) if place else b""
@@ -44,6 +57,4 @@ class Texts:
         return self._outlines.put((path, blob), outline, len(outline.text) + 500 * len(outline.symbols) + 500)
 
     def outline_text(self, path: str, data: bytes) -> Outline:
-        if is_vendored(path):
-            return Outline(None, normalise(data), [], "vendored")
-        return self._extractor.outline(path, data)
+        return outlining.outline(path, data)

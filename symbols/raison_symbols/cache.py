@@ -9,8 +9,12 @@ V = TypeVar("V")
 
 class Cache(Generic[K, V]):
     def __init__(self, capacity: int) -> None:
-        self._room = capacity
+        self._capacity = self._room = capacity
         self._items: OrderedDict[K, tuple[V, int]] = OrderedDict()
+
+    def resize(self, capacity: int) -> None:
+        self._room += capacity - self._capacity
+        self._capacity = capacity
 
     def get(self, key: K) -> V | None:
         item = self._items.get(key)
@@ -26,6 +30,10 @@ class Cache(Generic[K, V]):
         while self._room < 0 and len(self._items) > 1:
             self._room += self._items.popitem(last=False)[1][1]
         return value
+
+    def clear(self) -> None:
+        self._items.clear()
+        self._room = self._capacity
 
     def pop(self, key: K) -> V | None:
         item = self._items.pop(key, None)

@@ -27,6 +27,9 @@ class Extractor:
         self._reparser = parsing.Reparser()
         self._pieces: Cache[tuple[Language, *tuple[bytes, ...]], _Part] = Cache(_KEPT_PIECE_BYTES)
 
+    def widen(self, times: int) -> None:
+        self._pieces.resize(_KEPT_PIECE_BYTES * times)
+
     def outline(self, path: str, data: bytes) -> Outline:
         text = normalise(data)
         language = language_of(path, text)

@@ -5,7 +5,7 @@ from enum import IntFlag, auto
 
 from raison_symbols import tokens
 from raison_symbols.languages.record import Language
-from raison_symbols.lines import hunks
+from raison_symbols.lines import differing, hunks
 from raison_symbols.model import Code, Outline
 
 
@@ -132,10 +132,9 @@ def compare_files(old: Outline, new: Outline, reformatted: bool) -> Kind:
         # Without a grammar, indentation may be syntax, as in YAML.
         before, after = ([line.rstrip() for line in file.lines if line.strip()] for file in (old, new))
         return Kind.FORMAT if before == after and not new.skipped else Kind.BODY
-    if (
-        old.text.translate(None, b" \t\n") == new.text.translate(None, b" \t\n")
-        and old.text.split() == new.text.split()
-    ):
+    top, bottom = differing(old.text, new.text)
+    was, now = (file.text[top : len(file.text) - bottom] for file in (old, new))
+    if was.translate(None, b" \t\n") == now.translate(None, b" \t\n") and was.split() == now.split():
         return Kind.FORMAT
     if not _same_outside_symbols(old.outside_symbols, new.outside_symbols, language):
         return Kind.BODY

@@ -57,7 +57,7 @@ def differing(old: bytes, new: bytes) -> tuple[int, int]:
     """How many bytes, in whole lines, two texts share at the top and at the bottom."""
     top = old.rfind(b"\n", 0, Prefix.similarity(old, new)) + 1
     shared = min(Postfix.similarity(old, new), min(len(old), len(new)) - top)
-    line_end = old.find(b"\n", len(old) - shared)
+    line_end = old.find(b"\n", len(old) - shared) if shared else -1
     return top, 0 if line_end < 0 else len(old) - line_end - 1
 
 

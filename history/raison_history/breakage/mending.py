@@ -1,21 +1,18 @@
 """Whether a commit is a real fix: its words say so, and it changed what the product does when it runs."""
 
-import functools
 import json
 import re
 import tomllib
 from itertools import groupby
-from typing import NamedTuple
 
-import tree_sitter
-
-from raison_history import paths
+from raison_history import outlining, paths
+from raison_history.breakage import erasure
 from raison_history.breakage.fixes import entry_says_fix, leaves_open, says_fix
 from raison_history.errors import MissingObject
 from raison_history.lineage.versions import Versions
 from raison_history.reasons.additions import Additions
 from raison_history.records import Commit, Touch
-from raison_symbols import parsing, tokens
+from raison_symbols import tokens
 from raison_symbols.cache import Cache
 from raison_symbols.languages import language_of
 from raison_symbols.languages.record import Language
@@ -38,40 +35,6 @@ _VERSION = re.compile(rb"""(?:version|VERSION)(?<![^\W_].{7})(?<![^\W_]_.{7})_*+
 _SENTENCE = re.compile(rb" *+(?!Select|Insert|Update|Delete|Create)(?:[A-Z][a-z]++|[A-Z]++:)(?: ++\S++){3}")
 _PLACEHOLDER = re.compile(rb"%\S{1,40}|\{[^{}]*+\}|\$\w+|\\[^'\"]|\d+")
 _PLAIN_COMMENT = re.compile(rb"#(?:\s|$)|// |<!--.*-->$|/\*.*\*/$|\{#.*#\}$")
-
-# What does not run: all of `gone`, and all of `around` but its `kept`. Imports are compared apart.
-_PYTHON_TYPES = r"""
-(typed_parameter [":" (type)] @gone)
-(typed_default_parameter [":" (type)] @gone)
-(function_definition ["->" (type) (type_parameter)] @gone)
-(assignment [":" (type)] @gone)
-(type_alias_statement) @gone
-(expression_statement . [(string) (concatenated_string)] .) @gone
-((if_statement condition: (_) @name !alternative) @gone (#match? @name "^(\\w+\\.)?TYPE_CHECKING$"))
-((decorated_definition (decorator) @name) @gone (#match? @name "^@(\\w+\\.)?overload$"))
-((assignment right: [(subscript value: (_) @name) (call function: (_) @name)]) @gone
- (#match? @name "^((t|typing)\\.[A-Z]\\w+|Union|Optional|Callable|Literal|TypeVar|ParamSpec)$")
- (#not-match? @name "NamedTuple"))
-((call function: (_) @name (argument_list . (_) . (_) @kept .)) @around (#match? @name "^((t|typing)\\.)?cast$"))
-[(import_statement) (import_from_statement) (future_import_statement)] @import
-"""
-_TYPESCRIPT_TYPES = """
-[(type_annotation) (type_parameters) (type_arguments) (asserts_annotation) (type_predicate_annotation)
- (interface_declaration) (type_alias_declaration) (ambient_declaration) (function_signature) (method_signature)
- (abstract_method_signature) (index_signature) (implements_clause) (override_modifier)] @gone
-(export_statement
- [(interface_declaration) (type_alias_declaration) (ambient_declaration) (function_signature) "type"]) @gone
-(public_field_definition !value) @gone
-(public_field_definition ["?" "readonly" (accessibility_modifier)] @gone)
-(method_definition (accessibility_modifier) @gone)
-(optional_parameter "?" @gone)
-(non_null_expression "!" @gone)
-[(as_expression . (_) @kept) (satisfies_expression . (_) @kept)] @around
-(parenthesized_expression (as_expression) @kept) @around
-(import_statement) @import
-"""
-_TYPES = {"python": _PYTHON_TYPES, "typescript": _TYPESCRIPT_TYPES, "tsx": _TYPESCRIPT_TYPES}
-_TYPING_IMPORT = re.compile(rb"import type\b|(?:from|import) typing|from __future__ import annotations")
 
 
 class Mending:
@@ -150,16 +113,12 @@ def _plain_lines(text: bytes) -> list[bytes]:
     return [line.rstrip() for line in text.split(b"\n") if line.strip() and not _PLAIN_COMMENT.match(line.strip())]
 
 
-class _Parts(NamedTuple):
-    running: bytes
-    imports: set[bytes]
-    types: list[bytes]
-
-
 def _code_differs(old: bytes, new: bytes, language: Language) -> bool:
-    if language.name not in _TYPES:
+    if language.name not in erasure.TYPES:
         return not _same(old, new, language)
-    before, after = (_split(text, language) for text in _narrowed(old, new, language))
+    before, after = (outlining.guarded(erasure.split, text, language) for text in _narrowed(old, new, language))
+    if before is None or after is None:
+        return not _same(old, new, language)
     if not _same(before.running, after.running, language):
         return True
     # Beside a change of types, a new import is there to serve them.
@@ -201,29 +160,3 @@ def _pieces(text: bytes, language: Language) -> list[bytes]:
         cut = language.members(piece) if language.members else None
         found += cut[1] if cut else [piece]
     return found
-
-
-@functools.cache
-def _types_query(language: Language) -> tree_sitter.Query:
-    return tree_sitter.Query(parsing.grammar(language), _TYPES[language.name])
-
-
-def _split(text: bytes, language: Language) -> _Parts:
-    tree = parsing.parse(language.simplify(text) if language.simplify else text, language)
-    dropped: list[tuple[int, int]] = []
-    imports: set[tuple[int, int]] = set()
-    for _, found in tree_sitter.QueryCursor(_types_query(language)).matches(tree.root_node):
-        dropped += [node.byte_range for node in found.get("gone", ())]
-        imports.update(node.byte_range for node in found.get("import", ()))
-        for outer, inner in zip(found.get("around", ()), found.get("kept", ()), strict=False):
-            dropped += [(outer.start_byte, inner.start_byte), (inner.end_byte, outer.end_byte)]
-    running, imported, types, at = [], set(), [], 0
-    for start, end in sorted({*dropped, *imports}, key=lambda span: (span[0], -span[1])):
-        if start >= at:
-            running.append(text[at:start])
-            code, at = text[start:end], end
-            if (start, end) in imports and not _TYPING_IMPORT.match(code):
-                imported.add(b" ".join(sorted(tokens.words(tokens.code(code, language)))))
-            elif not code.lstrip(b"ru").startswith((b"'", b'"')):
-                types += tokens.words(tokens.code(code, language))
-    return _Parts(b"".join([*running, text[at:]]), imported, types)

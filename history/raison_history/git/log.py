@@ -16,7 +16,8 @@ _PERSON = re.compile(rb"^(author|committer) (.*?>)(?: +(-?\d{1,11}) ([-+])(\d\d)
 _ENCODING = re.compile(rb"^encoding (\S+)", re.MULTILINE)
 _NO_HELPERS = ("--no-ext-diff", "--no-textconv", "--no-color")
 _DIFF_TREE = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", *_NO_HELPERS)
-_SUBMODULE = b"160000"
+_NO_BLOB = ("000000", "160000")
+"""The modes of an absent file and of a submodule."""
 # Each unreadable commit costs a process. In a partial clone a few in a row mean that the rest are unreadable too.
 _FAILURES_IF_PARTIAL, _FAILURES_IF_DAMAGED = 3, 50
 
@@ -113,13 +114,14 @@ def _parse_diffs(output: bytes) -> dict[str, list[FileDiff]]:
             sha = field.decode()
             found[sha] = []
             continue
-        parts = field.lstrip(b":").split()
-        sides = len(parts) // 2
-        *old, new = (
-            None if mode == _SUBMODULE or not mode.strip(b"0") else blob.decode()
-            for mode, blob in zip(parts[:sides], parts[sides:-1], strict=True)
-        )
-        path = os.fsdecode(next(fields, b""))
+        path, parts = os.fsdecode(next(fields, b"")), field.decode().lstrip(":").split()
+        if len(parts) == 5:  # One parent, as nearly always.
+            old_mode, new_mode, before, after, _ = parts
+            old, new = [None if old_mode in _NO_BLOB else before], None if new_mode in _NO_BLOB else after
+        else:
+            sides = len(parts) // 2
+            pairs = zip(parts[:sides], parts[sides:-1], strict=True)
+            *old, new = (None if mode in _NO_BLOB else blob for mode, blob in pairs)
         if new not in old:  # Not a change of mode alone.
             found.setdefault(sha, []).append(FileDiff(path, tuple(old), new))
     return found

@@ -14,7 +14,7 @@ from raison_history.redact import redact
 from raison_history.store.commits import Commits, NewCommit
 from raison_history.store.index import Index
 
-_BATCH = 1000
+_BATCH = 4000
 
 
 def catch_up(repository: Repository, index: Index, head: str, progress: Progress) -> tuple[int, bool]:
@@ -45,7 +45,9 @@ def _close_gaps(repository: Repository, index: Index) -> bool:
 
 def _add_missing(repository: Repository, index: Index, head: str, progress: Progress) -> None:
     git = repository.git
-    new = [line for line in log.ancestry(git, head, index.commits.tips()) if not index.commits.find(line[0])]
+    listed = log.ancestry(git, head, index.commits.tips())
+    lacking = index.commits.lacking([line[0] for line in listed])
+    new = [line for line in listed if line[0] in lacking]
     batches = [new[at : at + _BATCH] for at in range(0, len(new), _BATCH)]
     # git diffs the next batch while this one is stored.
     with ThreadPoolExecutor(1) as ahead:

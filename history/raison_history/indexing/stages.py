@@ -4,9 +4,9 @@ import contextlib
 import functools
 import gc
 import os
-import queue
+from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from raison_history.errors import MissingObject
@@ -15,7 +15,7 @@ from raison_history.indexing.opened import opened
 from raison_history.indexing.workers import Worker
 from raison_history.lineage.trace import Tracer
 from raison_history.paths import extension
-from raison_history.progress import Progress
+from raison_history.progress import Progress, silent
 from raison_history.project import Project, Snapshot
 from raison_history.records import Change, Gap, Touch
 from raison_history.store.database import Damaged
@@ -24,8 +24,16 @@ from raison_history.texts import has_symbols
 
 _MAX_WORKERS = 4
 _WORTH_A_PROCESS = 200
-_WRITE_BATCH = 100
+_SHARE, _READ_AHEAD = 200, 20
 _TURN = 3000
+# A longer history has more files in use at once. A room is about 80 MB of a worker's caches.
+_TOUCHES_A_ROOM, _MOST_ROOM = 20_000, 4
+_LISTING, _FOLLOWING = "Listing symbols", "Following symbols"
+
+_Work = Sequence[tuple[int, str]]
+"""Commits and paths."""
+_Files = Sequence[tuple[str, str]]
+"""Paths and blobs."""
 
 
 def processors() -> int:
@@ -79,92 +87,128 @@ def is_outlined(snapshot: Snapshot) -> bool:
 
 def outline_present(snapshot: Snapshot) -> None:
     """Record which names the snapshot's files define."""
-    project, new = snapshot.project, _unoutlined(snapshot)
-    for at in range(0, len(new), _WRITE_BATCH):
-        project.progress("Listing symbols", at, len(new))
-        outlines = []
-        for path, blob in new[at : at + _WRITE_BATCH]:
-            with contextlib.suppress(MissingObject):
-                outlines.append((blob, extension(path), project.texts.outline(path, blob).symbols))
-        project.index.definitions.put(outlines)
+    new = _unoutlined(snapshot)
+    _outline(snapshot.project, new, _adding(snapshot.project, _LISTING, 0, len(new)))
 
 
 def untraced(snapshot: Snapshot) -> list[tuple[int, str]]:
-    cut = {commit for commit, gap in snapshot.gaps if gap == Gap.SHALLOW}
-    waiting, is_source = snapshot.project.index.commits.untraced(), functools.cache(has_symbols)
-    return [
-        (commit, path) for commit, path in waiting if is_source(path) and snapshot.has(commit) and commit not in cut
-    ]
+    """Oldest first."""
+    waiting = snapshot.project.index.commits.untraced(has_symbols)
+    cut = {commit for commit, gap in snapshot.gaps if gap == Gap.SHALLOW} if waiting else set()
+    return [(commit, path) for commit, path in waiting if snapshot.has(commit) and commit not in cut]
 
 
 def trace_all(snapshot: Snapshot, workers: int) -> None:
+    """Outlines the present too, which is the best start for a worker that goes back from there."""
     if "traced" not in snapshot.finished:
-        _share_out(snapshot.project, work := untraced(snapshot), workers)
+        work = untraced(snapshot)
+        _share_out(snapshot.project, work, workers, _unoutlined(snapshot), 0, len(work))
         snapshot.finished.update(() if work else ["traced"])
 
 
 def trace_some(snapshot: Snapshot, workers: int) -> bool:
     """Some seconds of the newest work that is left, for a caller that is itself a worker. Returns whether more is."""
-    work = untraced(snapshot)
-    total = snapshot.project.index.commits.traced_count() + len(work)
-    turn = work[-_TURN * max(workers, 1) :]
-    _share_out(snapshot.project, turn, workers, done=total - len(work), total=total, nested=True)
+    if not (work := untraced(snapshot)):
+        return False
+    commits, turn = snapshot.project.index.commits, work[-_TURN * max(workers, 1) :]
+    done = commits.traced_count()
+    _share_out(snapshot.project, turn, workers, [], done, done + len(work), nested=True)
     # What a missing object holds up stays untraced. Once a whole turn is of that kind, the rest is older still.
-    return len(turn) < len(work) and len(untraced(snapshot)) < len(work)
+    return len(turn) < len(work) and commits.traced_count() > done
+
+
+def _adding(project: Project, title: str, done: int, total: int) -> Progress:
+    """Takes how much more is done, from any number of workers."""
+
+    def report(_title: str, more: int, _total: int) -> None:
+        nonlocal done
+        done += more
+        project.progress(title, done, total)
+
+    return report
 
 
 def _share_out(
-    project: Project, work: list[tuple[int, str]], workers: int, done: int = 0, total: int = 0, nested: bool = False
+    project: Project, work: _Work, workers: int, present: _Files, done: int, total: int, nested: bool = False
 ) -> None:
     workers = min(workers, _MAX_WORKERS, len(work) // _WORTH_A_PROCESS)
-
-    def report(title: str, more: int, _: int) -> None:
-        nonlocal done
-        done += more
-        project.progress(title, done, total or len(work))
-
+    listed, followed = _adding(project, _LISTING, 0, len(present)), _adding(project, _FOLLOWING, done, total)
     if workers < 2:
-        _trace(project, work, report)
+        _outline(project, present, listed)
+        _trace(project, work[::-1], followed)
         return
-    # Long runs of neighbouring commits, because each version of a file is parsed as an edit of the last.
-    size = -(-len(work) // (workers * 6))
-    idle: queue.SimpleQueue[Worker] = queue.SimpleQueue()
-    pool = [Worker(niceness=10, own_group=not nested) for _ in range(workers)]
-    for worker in pool:
-        idle.put(worker)
+    # A version of a file is cheap only after its neighbour. So two workers start from the ends of a stretch of
+    # history, and go on until they meet.
+    shares = [work[at : at + _SHARE] for at in range(0, len(work), _SHARE)]
+    length = -(-len(shares) // -(-workers // 2))
+    stretches = [deque(shares[at : at + length]) for at in reversed(range(0, len(shares), length))]
+    pool = [Worker(10, own_group=not nested, preload=__name__, retried=True) for _ in range(workers)]
+    root, room = project.repository.root, min(_MOST_ROOM, 1 + total // _TOUCHES_A_ROOM)
 
-    def run(share: Sequence[tuple[int, str]]) -> None:
-        worker = idle.get()
-        try:
-            worker.call(_trace_in_worker, project.repository.root, share, progress=report)
-        finally:
-            idle.put(worker)
+    def run(number: int) -> None:
+        worker, forward = pool[number], number % 2
+        if number == 0:
+            worker.insist(_outline_in_worker, root, room, present)
+        for stretch in (*stretches[number // 2 :], *stretches[: number // 2]):
+            with contextlib.suppress(IndexError):
+                while share := stretch.popleft() if forward else stretch.pop()[::-1]:
+                    worker.insist(_trace_in_worker, root, room, share)
+                    followed("", len(share), 0)
 
     threads = ThreadPoolExecutor(workers)
     try:
-        list(threads.map(run, [work[at : at + size] for at in reversed(range(0, len(work), size))]))
+        followed("", 0, 0)
+        for finished in as_completed([threads.submit(run, number) for number in range(workers)]):
+            finished.result()
     finally:
+        for stretch in stretches:
+            stretch.clear()
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in pool:
             worker.stop()
 
 
-def _trace_in_worker(progress: Progress, root: Path, work: Sequence[tuple[int, str]]) -> None:
-    gc.set_threshold(50_000)  # The caches are large and hold no cycles.
-    _trace(opened(root, progress), work, progress)
+def _in_worker(progress: Progress, root: Path, room: int) -> Project:
+    gc.disable()  # The caches are large and hold no cycles, and the process ends with the work.
+    project = opened(root, progress)
+    project.texts.widen(room)
+    return project
 
 
-def _trace(project: Project, work: Sequence[tuple[int, str]], advance: Progress) -> None:
-    tracer = Tracer(project)
-    touches: dict[tuple[int, str], Touch] = {}
-    for at in range(0, len(work), _WRITE_BATCH):
-        batch = work[at : at + _WRITE_BATCH]
+def _outline_in_worker(progress: Progress, root: Path, room: int, files: _Files) -> None:
+    with (project := _in_worker(progress, root, room)).storing():
+        _outline(project, files, silent)
+
+
+def _trace_in_worker(progress: Progress, root: Path, room: int, work: _Work) -> None:
+    with (project := _in_worker(progress, root, room)).storing():
+        _trace(project, work, silent)
+
+
+def _outline(project: Project, files: _Files, advance: Progress) -> None:
+    for at in range(0, len(files), _SHARE):
+        outlines = []
+        for path, blob in files[at : at + _SHARE]:
+            with contextlib.suppress(MissingObject):
+                outlines.append((blob, extension(path), project.texts.outline(path, blob).symbols))
+        project.index.definitions.put(outlines)
+        advance("", len(files[at : at + _SHARE]), 0)
+
+
+def _trace(project: Project, work: _Work, advance: Progress) -> None:
+    tracer, touches_in = Tracer(project), functools.lru_cache(1)(functools.partial(_touches_by_path, project))
+    for at in range(0, len(work), _SHARE):
+        batch = work[at : at + _SHARE]
+        touches = [touch for commit, path in batch if (touch := touches_in(commit).get(path))]
         results: list[tuple[Touch, list[Change]]] = []
-        for commit, path in batch:
-            if (commit, path) not in touches:
-                touches = {(commit, touch.path): touch for touch in project.index.commits.touches_in(commit)}
-            if touch := touches.get((commit, path)):
-                with contextlib.suppress(MissingObject):
-                    results.append((touch, tracer.trace(touch)))
+        for count, touch in enumerate(touches):
+            if count % _READ_AHEAD == 0:
+                project.texts.read_ahead(b for t in touches[count : count + _READ_AHEAD] for b in (*t.old, t.new))
+            with contextlib.suppress(MissingObject):
+                results.append((touch, tracer.trace(touch)))
         project.index.changes.put(results)
-        advance("Following symbols", len(batch), 0)
+        advance("", len(batch), 0)
+
+
+def _touches_by_path(project: Project, commit: int) -> dict[str, Touch]:
+    return {touch.path: touch for touch in project.index.commits.touches_in(commit)}

@@ -23,22 +23,36 @@ class WorkerStopped(RaisonError):
     pass
 
 
+class _State:
+    expendable = False
+    """This process is a worker, and its caller will repeat a call that kills it."""
+    wary = False
+    """An expendable worker has died, here or in the caller. It may have been a parser, so there are no more."""
+
+
+def is_expendable() -> bool:
+    return _State.expendable
+
+
 class Worker:
     """A process that runs one call at a time. It starts when first needed, and again after it is stopped."""
 
-    def __init__(self, niceness: int, own_group: bool = True, preload: str = __name__) -> None:
+    def __init__(self, niceness: int, own_group: bool = True, preload: str = __name__, retried: bool = False) -> None:
         """A worker's own workers stay in its process group, so that stopping it stops them.
 
-        `preload` is a module to import while it waits for its first call.
+        `preload` is a module to import while it waits for its first call. `retried` promises that a call is made
+        again after `WorkerStopped`, which lets the worker run parsers itself.
         """
         self._niceness = niceness
         self._own_group = own_group and sys.platform != "win32"
         self._preload = preload
+        self._retried = retried
+        self._expendable = self._stopped = False
         self._process: subprocess.Popen[bytes] | None = None
         self._lock = threading.Lock()
 
     def start(self) -> subprocess.Popen[bytes]:
-        if (process := self._process) and process.poll() is not None:
+        if (process := self._process) and (process.poll() is not None or (self._expendable and _State.wary)):
             self._end(process)
         with self._lock:
             if self._process is None:
@@ -47,7 +61,9 @@ class Worker:
 
     def _spawn(self) -> subprocess.Popen[bytes]:
         # -P keeps the current folder, which is the repository's, off the import path.
-        command = [sys.executable, "-P", "-m", __name__, str(self._niceness), self._preload]
+        self._expendable, self._stopped = self._retried and not _State.wary, False
+        role = "wary" if _State.wary else "expendable" if self._retried else "plain"
+        command = [sys.executable, "-P", "-m", __name__, str(self._niceness), self._preload, role]
         pipe, flags = subprocess.PIPE, 0
         if sys.platform == "win32":
             flags = subprocess.CREATE_NO_WINDOW | (subprocess.BELOW_NORMAL_PRIORITY_CLASS if self._niceness else 0)
@@ -62,6 +78,22 @@ class Worker:
         """Runs `function(progress, *arguments)` there, and blocks until it ends or another thread calls `stop`."""
         return self.prepare(function, *arguments, progress=progress)()
 
+    def insist(self, function: Callable[..., T], *arguments: Any, progress: Progress = silent) -> T:
+        """The same call, made once more if the process dies of itself."""
+        try:
+            return self.call(function, *arguments, progress=progress)
+        except WorkerStopped:
+            if self._stopped:
+                raise
+        return self.call(function, *arguments, progress=progress)
+
+    def tell(self, function: Callable[..., object], *arguments: Any) -> None:
+        """The same call, with no wait and no result."""
+        with contextlib.suppress(RaisonError, OSError):
+            process = self.start()
+            assert process.stdin
+            _send(process.stdin, (function, arguments, False))
+
     def prepare(self, function: Callable[..., T], *arguments: Any, progress: Progress = silent) -> Callable[[], T]:
         """The same call, for another thread to make. `stop` ends it even if that thread has yet to begin."""
         process = self.start()
@@ -72,10 +104,11 @@ class Worker:
     ) -> T:
         assert process.stdin and process.stdout
         try:
-            _send(process.stdin, (function, arguments))
+            _send(process.stdin, (function, arguments, True))
             while (message := pickle.load(process.stdout))[0] == "progress":
                 progress(*message[1])
         except (EOFError, OSError, ValueError, pickle.UnpicklingError) as error:
+            _State.wary |= self._expendable and self._process is process
             self._end(process)
             raise WorkerStopped("A worker process stopped before it finished. Ask again.") from error
         if message[0] == "error":
@@ -84,6 +117,7 @@ class Worker:
         return result
 
     def stop(self) -> None:
+        self._stopped = True
         if process := self._process:
             self._end(process)
 
@@ -118,12 +152,13 @@ def private_stdio() -> tuple[IO[bytes], IO[bytes]]:
     return streams
 
 
-def _serve(niceness: int, preload: str) -> None:
+def serve(niceness: str, preload: str, role: str) -> None:
+    _State.expendable, _State.wary = role == "expendable", role == "wary"
     if sys.platform != "win32":
         with contextlib.suppress(OSError):
-            os.nice(niceness)
+            os.nice(int(niceness))
     requests, replies = private_stdio()
-    calls: queue.SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...]]] = queue.SimpleQueue()
+    calls: queue.SimpleQueue[tuple[Callable[..., Any], tuple[Any, ...], bool]] = queue.SimpleQueue()
 
     def listen() -> None:
         """The pipe closes when the parent dies, however it dies, and even in the middle of a call."""
@@ -147,7 +182,11 @@ def _serve(niceness: int, preload: str) -> None:
     importlib.import_module(preload)
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        function, arguments = calls.get()
+        function, arguments, awaited = calls.get()
+        if not awaited:
+            with contextlib.suppress(Exception):
+                function(silent, *arguments)
+            continue
         try:
             reply("result", function(lambda *report: reply("progress", report), *arguments))
         except RaisonError as error:
@@ -157,4 +196,5 @@ def _serve(niceness: int, preload: str) -> None:
 
 
 if __name__ == "__main__":
-    _serve(int(sys.argv[1]), sys.argv[2])
+    # Under its own name, so that the code it runs sees the same state.
+    importlib.import_module("raison_history.indexing.workers").serve(*sys.argv[1:])

@@ -3,10 +3,12 @@
 import contextlib
 from collections import defaultdict
 from collections.abc import Iterator
+from typing import Any
 
 from raison_history.lineage.trace import Tracer
 from raison_history.project import Snapshot
 from raison_history.records import Change, Touch
+from raison_history.store.changes import change_of
 from raison_symbols.cache import Cache
 
 _WRITE_BATCH = 200
@@ -33,6 +35,8 @@ class Versions:
         self._touches: Cache[str, dict[str | None, list[Touch]]] = Cache(100_000)
         self._writers: Cache[tuple[int, str, str | None], tuple[Touch | None]] = Cache(50_000)
         self._traced: Cache[tuple[int, str], Traced] = Cache(100_000)
+        self._stored: Cache[str, set[int]] = Cache(200_000)
+        self._rows: Cache[tuple[str, str], dict[int, list[Any]]] = Cache(50_000)
         self._unsaved: list[tuple[Touch, list[Change]]] = []
 
     def _by_blob(self, path: str) -> dict[str | None, list[Touch]]:
@@ -75,6 +79,22 @@ class Versions:
             if len(self._unsaved) >= _WRITE_BATCH:
                 self.save()
         return self._traced.put(key, Traced(changes), len(changes) + 1)
+
+    def changes_to(self, touch: Touch, key: str) -> list[Change]:
+        """Of one symbol. A walk passes every version of a file, so the symbol's rows are read for all at once."""
+        if touch.commit not in self._stored_of(touch.path):
+            return self.traced(touch).to.get(key, [])
+        if (rows := self._rows.get((touch.path, key))) is None:
+            rows = self.project.index.changes.rows_of(touch.path, key)
+            self._rows.put((touch.path, key), rows, len(rows) + 1)
+        return [change_of(touch, row) for row in rows[touch.commit]] if touch.commit in rows else []
+
+    def _stored_of(self, path: str) -> set[int]:
+        if (known := self._stored.get(path)) is None:
+            known = self.project.index.commits.traced_of(path)
+            self._stored.put(path, known, len(known) + 1)
+            self._rows.clear()  # They may be from before some of these were stored.
+        return known
 
     def is_traced(self, touch: Touch) -> bool:
         return bool(self._traced.get((touch.commit, touch.path))) or self.project.index.changes.get(touch) is not None

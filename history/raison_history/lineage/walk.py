@@ -86,7 +86,7 @@ def steps(versions: Versions, commit: int, place: Place, lineage: Lineage) -> It
             if gaps.get(touch.commit) == Gap.SHALLOW:
                 lineage.gap, lineage.oldest_seen = Gap.SHALLOW, versions.project.commit(touch.commit)
                 continue
-            changes = versions.traced(touch).to.get(key, [])
+            changes = versions.changes_to(touch, key)
         except MissingObject:
             lineage.gap, lineage.oldest_seen = Gap.MISSING, versions.project.commit(touch.commit)
             continue

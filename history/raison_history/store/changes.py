@@ -3,11 +3,24 @@
 import os
 import re
 from collections.abc import Sequence
+from typing import Any
 
 from raison_history.records import Change, Place, Touch
 from raison_history.store.database import Database
 from raison_history.store.paths import Paths
 from raison_symbols.kinds import Kind
+
+_COLUMNS = """parent, kinds, carried, key, start, end, p.path, old_blob, old_key, old_start, old_end
+    from changes c left join paths p on p.id = old_path"""
+
+
+def change_of(touch: Touch, row: Any) -> Change:
+    parent, kinds, carried, key, start, end, path, blob, old_key, old_start, old_end = row
+    old = None
+    if old_start is not None:
+        old_path = touch.path if path is None else os.fsdecode(path)
+        old = Place(old_path, blob or touch.old[parent] or "", key if old_key is None else old_key, old_start, old_end)
+    return Change(parent, Kind(kinds), Place(touch.path, touch.new or "", key, start, end), old, bool(carried))
 
 
 class Changes:
@@ -20,24 +33,20 @@ class Changes:
         where = (self._paths.find(touch.path), touch.commit)
         if not self._db.value("select traced from touches where path = ? and commit_id = ?", *where):
             return None
-        found = []
-        sql = """select parent, kinds, carried, key, start, end, p.path, old_blob, old_key, old_start, old_end
-            from changes c left join paths p on p.id = old_path where c.path = ? and commit_id = ?"""
-        for parent, kinds, carried, key, start, end, path, blob, old_key, old_start, old_end in self._db.rows(
-            sql, *where
-        ):
-            old = None
-            if old_start is not None:
-                old_path = touch.path if path is None else os.fsdecode(path)
-                old = Place(
-                    old_path, blob or touch.old[parent], key if old_key is None else old_key, old_start, old_end
-                )
-            new = Place(touch.path, touch.new or "", key, start, end)
-            found.append(Change(parent, Kind(kinds), new, old, bool(carried)))
+        sql = f"select {_COLUMNS} where c.path = ? and commit_id = ?"
+        found = [change_of(touch, row) for row in self._db.rows(sql, *where)]
         for key, start, end in self._db.rows(
             "select key, start, end from removals where path = ? and commit_id = ?", *where
         ):
             found.append(Change(0, Kind.REMOVAL, None, Place(touch.path, touch.old[0] or "", key, start, end)))
+        return found
+
+    def rows_of(self, path: str, key: str) -> dict[int, list[Any]]:
+        """One symbol's rows in every traced touch of a path, by commit, for `change_of`."""
+        found: dict[int, list[Any]] = {}
+        sql = f"select commit_id, {_COLUMNS} where c.path = ? and key = ? order by commit_id, parent"
+        for commit, *row in self._db.rows(sql, self._paths.find(path), key):
+            found.setdefault(commit, []).append(row)
         return found
 
     def put(self, results: Sequence[tuple[Touch, list[Change]]]) -> None:

@@ -1,8 +1,10 @@
 """The commit graph, with messages, the files that each commit touched, and the causes that it declares."""
 
+import json
 import os
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from raison_history.git.log import FileDiff, RawCommit
@@ -14,6 +16,7 @@ _COLUMNS = "id, sha, parents, generation, author, authored, zone, message, files
 _TOUCHES = """select c.id, c.generation, c.parents, p.path, t.old, t.new
     from touches t join commits c on c.id = t.commit_id join paths p on p.id = t.path"""
 _KEPT_TIPS = 32
+_SCANNED = 5000
 
 
 class NewCommit(NamedTuple):
@@ -23,8 +26,20 @@ class NewCommit(NamedTuple):
     files: list[FileDiff]
 
 
+class Edges(NamedTuple):
+    commits: list[int]
+    generations: list[int]
+    first_parents: list[int]
+    """0 for a root."""
+    other_parents: dict[int, tuple[int, ...]]
+
+
 def _ids(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split()))
+
+
+def _blobs(text: str) -> tuple[str | None, ...]:
+    return tuple(blob or None for blob in text.split(",")) if "," in text else (text or None,)
 
 
 def _subject_hash(message: str) -> int:
@@ -38,7 +53,7 @@ def _commit(row: Any) -> Commit:
 
 def _touch(row: Any) -> Touch:
     commit, generation, parents, path, old, new = row
-    return Touch(commit, generation, _ids(parents), os.fsdecode(path), tuple(b or None for b in old.split(",")), new)
+    return Touch(commit, generation, _ids(parents), os.fsdecode(path), _blobs(old), new)
 
 
 class Commits:
@@ -63,9 +78,15 @@ class Commits:
 
     def saying(self, words: Sequence[str], after: int = 0) -> list[Commit]:
         """The rows after one whose author or message holds any of some lower-case words, oldest first."""
-        tests = " or ".join(["instr(lower(author || message), ?)"] * len(words))
-        sql = f"select {_COLUMNS} from commits where id > ? and ({tests}) order by id"
-        return list(map(_commit, self._db.rows(sql, after, *words)))
+        sql = "select id, lower(author || message) from commits where id > ? and id <= ?"
+        found = [
+            number
+            for start in range(after, self.last(), _SCANNED)
+            for number, text in self._db.rows(sql, start, start + _SCANNED)
+            if any(map(text.__contains__, words))  # Several times as quick as SQLite's `instr`.
+        ]
+        sql = f"select {_COLUMNS} from commits where id in (select value from json_each(?)) order by id"
+        return list(map(_commit, self._db.rows(sql, str(found))))
 
     def between(self, after: int, last: int) -> list[Commit]:
         sql = f"select {_COLUMNS} from commits where id > ? and id <= ? order by id"
@@ -77,10 +98,15 @@ class Commits:
     def count(self) -> int:
         return int(self._db.value("select count(*) from commits"))
 
-    def edges(self, after: int) -> Iterator[tuple[int, int, tuple[int, ...]]]:
-        """(commit, generation, parents) for the rows after one."""
-        rows = self._db.rows("select id, generation, parents from commits where id > ? order by id", after)
-        return ((number, generation, _ids(parents)) for number, generation, parents in rows)
+    def edges(self, after: int) -> list[tuple[int, int, str]]:
+        return self._db.rows("select id, generation, parents from commits where id > ? order by id", after)
+
+    def graph(self, after: int) -> Edges:
+        """For the rows after one. They come as JSON arrays, which is many times as quick as row by row."""
+        sql = """select json_group_array(id), json_group_array(generation), json_group_array(cast(parents as integer)),
+            json_group_array(json_array(id, parents)) filter (where instr(parents, ' ')) from commits where id > ?"""
+        numbers, generations, firsts, merges = map(json.loads, self._db.rows(sql, after)[0])
+        return Edges(numbers, generations, firsts, {number: _ids(parents)[1:] for number, parents in merges})
 
     def with_gaps(self) -> list[tuple[int, str, Gap]]:
         rows = self._db.rows("select id, sha, gap from commits indexed by commits_with_gaps where gap")
@@ -90,19 +116,29 @@ class Commits:
         """Parents must come first. Returns the ids of those that no other process has added meanwhile."""
         added: dict[str, int] = {}
         with self._db.transaction():
+            known = self._known({sha for new in commits for sha in (new.raw.sha, *new.parents)})
+            number, rows = self._db.value("select seq from sqlite_sequence where name = 'commits'") or 0, []
             for raw, parent_shas, gap, files in commits:
-                sql = "select id, generation from commits where sha = ?"
-                parents = [row for sha in parent_shas for row in self._db.rows(sql, sha)]
+                parents = [known[sha] for sha in parent_shas if sha in known]
                 if len(parents) < len(parent_shas):
                     break  # Another process emptied the index.
-                generation = max([raw.committed, *(older + 1 for _, older in parents)])
-                row = (raw.sha, " ".join(str(number) for number, _ in parents), generation, int(gap), len(files))
-                row_rest = (_subject_hash(raw.message), raw.author, raw.authored, raw.zone, raw.message)
-                insert = "insert or ignore into commits values (null, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?) returning id"
-                if number := self._db.value(insert, *row, *row_rest):
-                    added[raw.sha] = number
+                if raw.sha not in known:
+                    added[raw.sha] = number = number + 1
+                    generation = max([raw.committed, *(older + 1 for _, older in parents)])
+                    known[raw.sha] = number, generation
+                    row = (number, raw.sha, " ".join([str(parent) for parent, _ in parents]), generation, int(gap))
+                    about = (_subject_hash(raw.message), raw.author, raw.authored, raw.zone, raw.message)
+                    rows.append((*row, len(files), *about))
+            self._db.write_many("insert into commits values (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
             self._add_touches({added[new.raw.sha]: new.files for new in commits if new.raw.sha in added})
         return added
+
+    def _known(self, shas: Iterable[str]) -> dict[str, tuple[int, int]]:
+        sql = "select sha, id, generation from commits where sha in (select value from json_each(?))"
+        return {sha: (number, generation) for sha, number, generation in self._db.rows(sql, json.dumps([*shas]))}
+
+    def lacking(self, shas: Sequence[str]) -> set[str]:
+        return set(shas).difference(self._known(shas)) if self.last() else set(shas)
 
     def fill_gap(self, number: int, files: list[FileDiff]) -> None:
         with self._db.transaction():
@@ -112,10 +148,11 @@ class Commits:
     def _add_touches(self, files: dict[int, list[FileDiff]]) -> None:
         numbers = self._paths.numbers({diff.path for diffs in files.values() for diff in diffs})
         rows = [
-            (numbers[diff.path], commit, ",".join(blob or "" for blob in diff.old), diff.new)
+            (numbers[diff.path], commit, ",".join([blob or "" for blob in diff.old]), diff.new)
             for commit, diffs in files.items()
             for diff in diffs
         ]
+        rows.sort(key=itemgetter(0))  # In the table's order, each page is visited once.
         self._db.write_many("insert or ignore into touches values (?, ?, ?, ?, 0)", rows)
 
     def tips(self) -> list[str]:
@@ -123,12 +160,21 @@ class Commits:
 
     def add_tip(self, sha: str) -> None:
         with self._db.transaction():
-            self._db.rows("replace into tips select sha, id from commits where sha = ?", sha)
+            self._db.rows("replace into tips select sha, generation from commits where sha = ?", sha)
             newest = "select sha from tips order by position desc limit ?"
             self._db.rows(f"delete from tips where sha not in ({newest})", _KEPT_TIPS)
 
     def touches_of(self, path: str) -> list[Touch]:
-        return list(map(_touch, self._db.rows(f"{_TOUCHES} where t.path = ?", self._paths.find(path))))
+        sql = """select c.id, c.generation, c.parents, t.old, t.new
+            from touches t join commits c on c.id = t.commit_id where t.path = ?"""
+        return [
+            Touch(commit, generation, _ids(parents), path, _blobs(old), new)
+            for commit, generation, parents, old, new in self._db.rows(sql, self._paths.find(path))
+        ]
+
+    def traced_of(self, path: str) -> set[int]:
+        sql = "select json_group_array(commit_id) from touches where path = ? and traced"
+        return set(json.loads(self._db.value(sql, self._paths.find(path))))
 
     def touches_in(self, commit: int) -> list[Touch]:
         return list(map(_touch, self._db.rows(f"{_TOUCHES} where t.commit_id = ? order by p.path", commit)))
@@ -140,9 +186,12 @@ class Commits:
         start = os.fsencode(prefix)
         return [number for (number,) in self._db.rows(sql, start, start + b"\xff\xff")]
 
-    def untraced(self) -> list[tuple[int, str]]:
-        sql = "select commit_id, p.path from touches t join paths p on p.id = t.path where not traced order by 1"
-        return [(commit, os.fsdecode(path)) for commit, path in self._db.rows(sql)]
+    def untraced(self, wanted: Callable[[str], bool]) -> list[tuple[int, str]]:
+        """Commits, oldest first, with the wanted paths that they touched."""
+        rows = self._db.rows("select id, path from paths where id in (select path from touches where not traced)")
+        paths = {number: path for number, raw in rows if wanted(path := os.fsdecode(raw))}
+        sql = "select commit_id, path from touches where path in (select value from json_each(?)) and not traced"
+        return sorted((commit, paths[number]) for commit, number in self._db.rows(sql, str(list(paths))))
 
     def traced_count(self) -> int:
         return int(self._db.value("select count(*) from touches where traced"))

@@ -1,12 +1,14 @@
 """Evidence as citations. An id comes from the evidence's own identity, so it outlives the index."""
 
 import re
+from datetime import datetime
 from functools import cached_property
 
 from raison_history import references
 from raison_history.decisions.catalogue import Catalogue
 from raison_history.evidence import pulls
 from raison_history.git.forge import Forge, forge_of
+from raison_history.lineage.versions import Versions
 from raison_history.project import Snapshot
 from raison_history.reasons.prose import shorten
 from raison_history.records import Commit, Place
@@ -36,6 +38,10 @@ class Citer:
         return forge_of(self._repository.remote_url(), None if self._setting == "auto" else self._setting)
 
     @cached_property
+    def _versions(self) -> Versions:
+        return Versions(self._snapshot)
+
+    @cached_property
     def _unpushed(self) -> set[str]:
         return self._repository.unpushed(self._snapshot.head.sha)
 
@@ -58,7 +64,8 @@ class Citer:
         excerpt = shorten(" ".join((excerpt or record.summary or record.text[:1000]).split()), _EXCERPT_LENGTH)
         if record.key == record.commit and (commit := self._catalogue.added(record)):
             return self.commit(commit, excerpt)
-        date = self._catalogue.date(record) or self._snapshot.head.date
+        date = self._catalogue.date(record) if record.kind != "file" else record.date or self._written(record.path)
+        date = date or self._snapshot.head.date
         return Citation(
             id=record.id,
             kind=record.kind,
@@ -72,6 +79,12 @@ class Citer:
             line=record.line,
             private=record.private,
         )
+
+    def _written(self, path: str | None) -> datetime | None:
+        """A passage is dated by the version of the file that is cited. The file itself may be far older."""
+        blob = self._snapshot.files.get(path or "")
+        touch = self._versions.writer(self._snapshot.head.id, path, blob) if path and blob else None
+        return self._snapshot.project.commit(touch.commit).date if touch else None
 
     def pull_request(self, pull: references.PullRequest) -> Citation:
         number, commit = pull

@@ -16,7 +16,6 @@ def fill(context: Context, until: str) -> None:
     """The snapshot's commits are indexed already. A model that does not run raises `ModelError`, after all else."""
     wanted = STAGES[: STAGES.index(until) + 1]
     if "symbols" in wanted:
-        stages.outline_present(context.snapshot)
         stages.trace_all(context.snapshot, stages.processors())
     if "evidence" in wanted:
         context.corpus.catch_up()

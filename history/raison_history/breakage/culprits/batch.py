@@ -35,14 +35,14 @@ def findings(versions: Versions, fixes: Sequence[Commit], workers: int, nested: 
     workers = min(workers, _MAX_WORKERS, len(left) // _WORTH_A_PROCESS)
     if workers < 2:
         return found | _find(culprits, left, advance)
-    pool = [Worker(niceness=10, own_group=not nested) for _ in range(workers)]
+    pool = [Worker(niceness=10, own_group=not nested, retried=True) for _ in range(workers)]
     size = _WORTH_A_PROCESS // 2
     shares = iter([left[at : at + size] for at in range(0, len(left), size)])
 
     def run(worker: Worker) -> None:
         for share in shares:
             root, head = project.repository.root, versions.snapshot.head.sha
-            found.update(worker.call(_find_in_worker, root, head, share, progress=advance))
+            found.update(worker.insist(_find_in_worker, root, head, share, progress=advance))
 
     threads = ThreadPoolExecutor(workers)
     try:
