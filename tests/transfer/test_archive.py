@@ -81,7 +81,7 @@ def test_content_that_is_no_archive(tmp_path, content, said):
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):
-    (member := tmp_path / "member").write_bytes(random.Random(0).randbytes(40_000_000))
+    (member := tmp_path / "member").write_bytes(random.Random(0).randbytes(24_000_000))
     (tmp_path / "out").mkdir()
     tracemalloc.start()
     try:

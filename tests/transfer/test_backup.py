@@ -221,6 +221,7 @@ DAMAGE = {
     "emptied": lambda data: b"",
     "not a database": lambda data: b"x" * len(data),
     "cut": lambda data: data[: len(data) // 2],
+    "one value": lambda data: data.replace(b'"summary": "The', b'"summary": \'The'),
     "one page": lambda data: data[:8192] + b"\xff" * 4096 + data[12288:],
 }
 

@@ -67,6 +67,9 @@ def test_a_seeded_clone_has_nothing_to_redo_and_answers_alike(repo, file, model,
     assert (made["head"], made["commits"], made["vectors"], made["limits"]) == (repo.head(), 6, True, [])
     clone = repo.clone(tmp_path / "seeded")
     assert seed(clone, "import", file) == made
+    epoch = dict(tables(index_path(clone.path / ".git"))["counters"])["epoch"]
+    seed(clone, "import", file)
+    assert dict(tables(index_path(clone.path / ".git"))["counters"])["epoch"] != epoch
     before = content(clone)
     assert len(before) == 3 and all(stage["complete"] for stage in clone.json("index")["stages"].values())
     assert content(clone) == before

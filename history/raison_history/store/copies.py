@@ -8,9 +8,9 @@ from pathlib import Path
 import apsw
 
 from raison_history.errors import RaisonError
+from raison_history.store import files
 from raison_history.store.database import Database
 
-_SIDECARS = ("-wal", "-shm", "-journal")
 _SCHEMA = "select type, name, tbl_name, sql from sqlite_schema"
 _COLUMNS = """select t.name, c.name from pragma_table_list t join pragma_table_info(t.name) c
     where t.schema = 'main' and t.type = 'table' and t.name not like 'sqlite%'"""
@@ -104,30 +104,21 @@ def check_public(path: Path) -> None:
                 raise Unsound("private records")
 
 
-def make_shareable(path: Path) -> None:
-    """A switch to WAL does not wait for other processes, so it is made before any can see the file."""
+def make_shareable(path: Path, old_epoch: int, new_epoch: int) -> None:
+    """Before any process can see it, since a switch to WAL does not wait for others.
+
+    With an epoch of its own, nobody takes its rows for those of an earlier copy of the same file.
+    """
     with _opened(path) as connection:
+        sql = "update counters set value = ? where value = ? and name glob '*epoch'"
+        connection.execute(sql, (new_epoch, old_epoch))
         connection.pragma("journal_mode", "wal")
 
 
-@contextlib.contextmanager
-def replacing(folder: Path) -> Iterator[None]:
-    """Whoever finds a database missing meanwhile waits, and then opens what is there."""
-    from filelock import FileLock
-
-    with FileLock(folder / "create.lock"):
-        yield
-
-
-def remove(path: Path) -> None:
-    """A process that has it open goes on with the old file, until it sees that this is no longer in place."""
-    for suffix in ("", *_SIDECARS):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
-
-
 def move(path: Path, target: Path) -> None:
-    """With its log, which may hold its last transactions."""
-    remove(target)
-    for suffix in ("", *_SIDECARS):
+    """With its log, which may hold its last transactions. It needs `files.naming` of the folder that others use."""
+    target.unlink(missing_ok=True)
+    files.drop_logs(target)
+    for suffix in ("", "-wal", "-shm"):
         with contextlib.suppress(FileNotFoundError):
             Path(f"{path}{suffix}").replace(f"{target}{suffix}")

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 from pydantic import BaseModel, Field, TypeAdapter
 
-from raison_history.errors import RaisonError
+from raison_history.errors import Damaged, RaisonError
 from raison_history.evidence import home
 from raison_history.evidence.anchors import Anchor
 from raison_history.git.repository import Repository
@@ -96,6 +96,7 @@ def _copy_evidence(repository: Repository, folder: Path) -> bool:
     with contextlib.closing(vault):
         try:
             copies.check_pages(vault.database.path)
+            check_rows(vault)
             copies.snapshot(vault.database.path, folder / _EVIDENCE)
         except copies.Unsound as fault:
             remedy = "Keep your earlier backups, and run `raison restore` with the latest."
@@ -147,13 +148,14 @@ def _vault(file: Path, copy: Path, stack: contextlib.ExitStack) -> Vault:
         copies.check_pages(copy)
         vault = stack.enter_context(contextlib.closing(Vault(copy.parent)))
         copies.check_like(copy, model.database)
-        _check_rows(vault)
+        check_rows(vault)
     except copies.Unsound as fault:
         raise KIND.damaged(file, f"its {_EVIDENCE} has {fault}") from fault
     return vault
 
 
-def _check_rows(vault: Vault) -> None:
+def check_rows(vault: Vault) -> None:
+    """SQLite's own checks do not look inside a value."""
     try:
         merging.read_whole(vault)
         for _, _, body in vault.corrections():
@@ -161,5 +163,5 @@ def _check_rows(vault: Vault) -> None:
         list(map(Path, vault.fact("roots", [])))
         for name, shape in _FACTS.items():
             TypeAdapter(shape | None).validate_python(vault.fact(name))
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+    except (Damaged, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
         raise copies.Unsound("a row that Raison cannot read") from error

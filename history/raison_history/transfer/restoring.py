@@ -8,14 +8,14 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
+from raison_history.errors import Damaged
 from raison_history.evidence import home
 from raison_history.git.repository import Repository
 from raison_history.notes import keys
 from raison_history.sources import registry
-from raison_history.store import copies, merging
-from raison_history.store.database import Damaged
+from raison_history.store import copies, files, merging
 from raison_history.store.vault import Vault
-from raison_history.transfer.backups import Backup
+from raison_history.transfer.backups import Backup, check_rows
 from raison_history.work.authorship import GAPS
 
 _MOST_ROOTS = 50
@@ -58,24 +58,15 @@ def evidence(backup: Backup, repository: Repository, with_sources: bool) -> Rest
 def _set_aside_if_damaged(repository: Repository) -> Path | None:
     """The folder stays, since other clones may share it. Evidence of a newer Raison raises, and is left alone."""
     folder = home.folder_of(repository.common_folder)
-    if not (folder and folder.is_dir()):
+    if not (folder and (file := folder / "evidence.db").exists()):
         return None
-    file, aside = folder / "evidence.db", None
-    with contextlib.suppress(Damaged, copies.Unsound):
-        if file.exists():
-            # First, since a log that SQLite cannot match with its file is deleted when that is opened.
-            if not file.stat().st_size:
-                raise copies.Unsound("nothing")
-            with contextlib.closing(Vault(folder)):
-                copies.check_pages(file)
-            return None
-    with copies.replacing(folder):
-        if file.exists():
-            aside = folder / f"damaged-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}.db"
-            copies.move(file, aside)
-        # These go by the numbers of the old file's rows.
-        for derived in folder.glob("lookup-*.db"):
-            copies.remove(derived)
+    with contextlib.suppress(Damaged, copies.Unsound), contextlib.closing(Vault(folder)) as vault:
+        copies.check_pages(file)
+        check_rows(vault)
+        return None
+    aside = folder / f"damaged-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}.db"
+    with files.naming(folder):
+        copies.move(file, aside)
     return aside
 
 

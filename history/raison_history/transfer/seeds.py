@@ -7,6 +7,7 @@ never a copy of one. It is built afresh, in a checkout that has the commit and n
 import contextlib
 import os
 import re
+import secrets
 import tempfile
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from raison_history.git import log, scratch
 from raison_history.git.repository import Repository
 from raison_history.indexing.stages import background_lock
 from raison_history.project import Project, Snapshot
-from raison_history.store import copies, documents, index, vectors
+from raison_history.store import copies, documents, files, index, vectors
 from raison_history.store.database import Database
 from raison_history.transfer import archive
 from raison_history.transfer.archive import Archive, CommitId
@@ -69,7 +70,7 @@ def export(
             built, roots = clean.index.database.path.parent, clean.repository.first_commits()
             if base:
                 plant(clean, base, lambda manifest: _need_ancestor(repository, base, manifest.head, head))
-        with contextlib.closing(Project.holding(folder / "checkout", project.progress)) as clean:
+        with contextlib.closing(Project.holding(folder / "checkout", project.progress)) as clean, clean.storing():
             fill(snapshot := clean.at())
             if snapshot.gaps or clean.index.commits.count() != len(log.ancestry(clean.repository.git, head, ())):
                 remedy = "Export without --base." if base else "`git fsck` shows whether the clone is damaged."
@@ -96,15 +97,16 @@ def plant(project: Project, file: Path, accept: Callable[[Manifest], None] | Non
 
     with archive.workroom(folder) as room:
         seed, members = _unpack(file, room, check)
+        epochs = copies.counter(members[_INDEX], "epoch"), secrets.randbits(62)
         for member in members.values():
-            copies.make_shareable(member)
-        with background_lock(project, wait=True), copies.replacing(folder):
+            copies.make_shareable(member, *epochs)
+        with background_lock(project, wait=True):
             project.close()
             # The search files go first and come last, so that no kill leaves them beside an index that is not theirs.
-            for stale in folder.glob("search-*.db"):
-                copies.remove(stale)
-            for name in sorted(members, key=len):
-                copies.move(members[name], folder / name)
+            files.delete(folder, "search-*")
+            with files.naming(folder):
+                for name in sorted(members, key=len):
+                    copies.move(members[name], folder / name)
     return seed
 
 

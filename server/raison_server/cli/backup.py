@@ -6,7 +6,6 @@ import contextlib
 import json
 import os
 import sys
-import tomllib
 from collections.abc import Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
@@ -14,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
+from raison_history import bounded_toml
 from raison_history.errors import RaisonError
 from raison_history.git.repository import Repository
 from raison_history.notes import keys
@@ -212,9 +212,10 @@ def _put_personal(copies: Mapping[str, Path], trusted: bool) -> tuple[list[Place
 
 
 def _values(file: Path) -> dict[str, Any] | None:
-    with contextlib.suppress(OSError, ValueError, RecursionError):
+    with contextlib.suppress(OSError, ValueError):
         if file.is_file() and file.stat().st_size <= settings.MAX_BYTES:
-            return {key.lower(): value for key, value in tomllib.loads(normalise(file.read_bytes()).decode()).items()}
+            found = bounded_toml.loads(normalise(file.read_bytes()).decode())
+            return {key.lower(): value for key, value in found.items()}
     return None
 
 
