@@ -121,22 +121,20 @@ async def test_bad_arguments_are_refused_with_a_reason(start, repo, story):
     assert not (await editor.run("raison.why", {"uri": uri}))["abstained"]
 
 
-async def test_reindex_mends_a_damaged_index(start, repo, story):
+async def test_a_damaged_index_is_made_again_and_reindex_empties_a_sound_one(start, repo, story):
     repo.commit("Call it", {"app.py": "from net import retry_delay\n"})
     repo.run("index")
     (index,) = (repo.path / ".git" / "raison").glob("index-*.db")
     index.write_bytes(b"Not a database." * 1000)
     editor = await start(repo.path)
     app = editor.open(repo.path / "app.py")
-    assert "damaged" in (await editor.reaches("error", repo.path)).message
+    await app.hover("retry_delay", holding=REASON)
 
-    # The second time, the index is sound and is emptied in place.
-    for _ in range(2):
-        (state,) = (await editor.run("raison.reindex"))["repositories"]
-        assert (state["head"], state["commits"]) == (repo.head(), 6)
-        await editor.ready(repo.path)
-        assert REASON in await app.hover("retry_delay")
-        assert repo.json("status")["stages"]["symbols"]["complete"]
+    (state,) = (await editor.run("raison.reindex"))["repositories"]
+    assert (state["head"], state["commits"]) == (repo.head(), 6)
+    await editor.ready(repo.path)
+    assert REASON in await app.hover("retry_delay")
+    assert repo.json("status")["stages"]["symbols"]["complete"]
 
 
 async def test_show_gives_both_versions_of_a_renamed_file(start, repo, story):

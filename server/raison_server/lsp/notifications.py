@@ -4,6 +4,7 @@ import contextlib
 import os
 import platform
 import re
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
@@ -57,6 +58,8 @@ class Notifications:
     """For one thread at a time. Worktrees share a watch on their common folder, since macOS refuses a second."""
 
     def __init__(self) -> None:
+        # It warns when a folder is made again while it lists it, and copes.
+        warnings.filterwarnings("ignore", category=RuntimeWarning, module="watchdog")
         self._native, self._polling = Observer(), PollingObserver(timeout=POLL_SECONDS)
         self._watches: dict[Folder, _Watch] = {}
 
