@@ -33,6 +33,8 @@ class Project:
         self.texts = Texts(repository.objects)
         self.vault: Vault | None = None
         """Kept open between questions. Reach it through `evidence.keeper`."""
+        self.renewals = 0
+        """It grows whenever a file from `database` is let go, so that whoever still holds one can tell."""
         self._databases: dict[Path, Database] = {}
         self._gaps: set[tuple[int, str, Gap]] = set()
         self._storing = False
@@ -92,9 +94,8 @@ class Project:
 
     def database(self, path: Path, layout: Layout) -> Database:
         """Another derived file, kept open between questions unless someone deletes or replaces it."""
-        database = self._databases.get(path)
-        if database is None or not database.is_current():
-            # The old one is not closed: work that still holds it carries on, with a whole file of its own.
+        self.drop_stale()
+        if (database := self._databases.get(path)) is None:
             database = self._databases[path] = Database(path, layout, resilient=True)
             database.must_store = self._storing
             if self._storing and database.unwritable:
@@ -105,12 +106,11 @@ class Project:
         """All that are open."""
         return [self.index.database, *self._databases.values(), *(self.vault.databases() if self.vault else ())]
 
-    def drop_stale(self) -> bool:
-        """Between questions: let go of the derived files that were set aside or replaced. Returns whether any was."""
-        stale = [path for path, database in self._databases.items() if not database.is_current()]
-        for path in stale:
+    def drop_stale(self) -> None:
+        """Those that were set aside or replaced. They are not closed: work that still holds one carries on with it."""
+        for path in [path for path, database in self._databases.items() if not database.is_current()]:
             del self._databases[path]
-        return bool(stale)
+            self.renewals += 1
 
     @contextlib.contextmanager
     def storing(self) -> Iterator[None]:
@@ -123,6 +123,7 @@ class Project:
                     raise Unwritable(database.unwritable)
                 database.must_store = wanted
 
+        self.drop_stale()
         try:
             insist(True)
             yield

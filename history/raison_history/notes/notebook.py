@@ -104,14 +104,19 @@ class Notebook:
 
         self._snapshot.project.verify()
         self._keeper.own_vault().database.verify()
+        lock = files.derived_folder(self._repository.common_folder) / "notes.lock"
         try:
-            with FileLock(files.derived_folder(self._repository.common_folder) / "notes.lock", _LOCK_SECONDS):
-                folder.drop_drafts(self._repository.root)
-                yield
+            held = FileLock(lock, _LOCK_SECONDS).acquire()
         except Timeout as error:
             raise RaisonError(
                 "Another process has been changing notes for a minute. Stop it, and try again."
             ) from error
+        except OSError as error:
+            remedy = "Free some disk space, or make that folder writable."
+            raise Unwritable(f"Cannot write {lock} ({error.strerror}). {remedy}") from error
+        with held:
+            folder.drop_drafts(self._repository.root)
+            yield
         home.announce(self._repository)
 
     def log(self, what: str, identifier: str) -> None:

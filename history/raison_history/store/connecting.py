@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import random
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,7 +31,7 @@ def _connect(path: Path) -> apsw.Connection:
 
 
 def _lay_out(connection: apsw.Connection, layout: Layout) -> None:
-    epoch = "" if layout.durable else f"insert into counters values ('epoch', {random.SystemRandom().getrandbits(62)});"
+    epoch = "" if layout.durable else f"insert into counters values ('epoch', {int.from_bytes(os.urandom(7))});"
     connection.execute(f"begin; {layout.schema} {epoch} commit;")
 
 

@@ -25,6 +25,7 @@ _NO_ROOM = (apsw.FullError, apsw.ReadOnlyError, apsw.CantOpenError, apsw.IOError
 _WRITES = ("insert", "replace", "update", "delete")
 _OPENINGS = 3
 _DAY = 86400
+_NEXT_TO_NOTHING = 1_000_000
 _SECONDS_IN_MEMORY = 60
 
 _Step = Callable[[apsw.Connection], Any]
@@ -293,6 +294,8 @@ class Database:
 
     def _no_room(self, error: Exception) -> str:
         cause = error.strerror if isinstance(error, OSError) else str(error)
+        if isinstance(error, apsw.Error) and files.free_bytes(self.path.parent) < _NEXT_TO_NOTHING:
+            cause = "the disk is full"  # SQLite mostly says only "disk I/O error".
         remedy = "Free some disk space, or make that folder writable."
         return f"Cannot write the {self._layout.noun} in {self.path.parent} ({cause}). {remedy}"
 

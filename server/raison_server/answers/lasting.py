@@ -12,9 +12,11 @@ _kept: list[tuple[object, Context]] = []
 def context_of(project: Project, forge: str | None = None, private: bool = True) -> Context:
     snapshot, repository = project.at(), project.repository
     basis, context = _kept.pop() if _kept else (None, None)
-    if project.drop_stale() or context is None or context.snapshot is not snapshot or not _has_nothing_new(context):
+    if context is None or context.snapshot is not snapshot or not _has_nothing_new(context):
         context = None
-    now = forge, private, settings.load(repository.root), home.announced(repository), repository.fingerprint()
+    project.drop_stale()
+    surroundings = home.announced(repository), repository.fingerprint(), project.renewals
+    now = forge, private, settings.load(repository.root), surroundings
     if context is None or basis != now:
         context = Context(snapshot, forge, private=private)
     _kept.append((now, context))
@@ -26,7 +28,7 @@ def _has_nothing_new(context: Context) -> bool:
     library = context.library
     if library.problems or library.keeper.vault is not context.project.vault:
         return False
-    if not all(database.is_current() for database in context.project.databases()):
+    if (vault := library.keeper.vault) and not all(database.is_current() for database in vault.databases()):
         return False
     try:
         if library.private:

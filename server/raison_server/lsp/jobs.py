@@ -220,7 +220,6 @@ def backfill(progress: Progress, root: Path, head: str) -> bool:
     """One turn of it, so that other work in its lane gets a turn too. Returns whether there is more."""
     project = opened(root, progress)
     with project.storing(), stages.background_lock(project, wait=False) as allowed:
-        project.drop_stale()
         return allowed and filling.take_turn(Context(project.at(head), gather=False))
 
 

@@ -61,7 +61,8 @@ class Lane:
             raise
         call.add_done_callback(lambda done: self._release(worker, done))
         try:
-            return await asyncio.shield(call)
+            result: T = await asyncio.shield(call)
+            return result
         except asyncio.CancelledError:
             if not call.done():
                 worker.stop()
