@@ -5,6 +5,7 @@ from collections.abc import Callable
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
+from raison_history import months
 from raison_history.sources.dates import stated_date
 
 
@@ -15,7 +16,6 @@ class Period(NamedTuple):
     told: str
 
 
-_MONTHS = "January February March April May June July August September October November December".split()
 _COUNTS = dict(zip("one two three four five six seven eight nine ten eleven twelve".split(), range(1, 13), strict=True))
 _COUNTS |= {"a": 1, "an": 1, "couple": 2, "few": 3, "several": 4}
 _DAYS_IN = {"hour": 1 / 24, "day": 1, "week": 7, "fortnight": 14, "month": 30.44, "quarter": 91.31, "year": 365.25}
@@ -25,7 +25,7 @@ _PARTS = {"spring": (2, 3), "summer": (5, 3), "autumn": (8, 3), "fall": (8, 3), 
 _PARTS |= {f"q{number + 1}": (number * 3, 3) for number in range(4)}
 _THIRDS = {"early": 0, "start": 0, "beginning": 0, "mid": 1, "middle": 1, "late": 2, "end": 2}
 
-_MONTH = f"(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in _MONTHS)}|sept)"
+_MONTH = months.PATTERN
 _YEAR, _DAY = r"(?P<year>19[7-9]\d|20\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _OF_YEAR = rf"\.?,?(?: of)?[ -](?:{_YEAR}|(?P<which>this|last) year)"
 _COUNT = rf"(?:a (?=couple|few))?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
@@ -45,7 +45,7 @@ def _midnight(moment: datetime) -> datetime:
 
 
 def _spelled(day: datetime) -> str:
-    return f"{day.day} {_MONTHS[day.month - 1]} {day.year}"
+    return f"{day.day} {months.NAMES[day.month - 1]} {day.year}"
 
 
 def _days(start: datetime, end: datetime) -> Period:
@@ -59,7 +59,7 @@ def _day(start: datetime) -> Period:
 
 def _months(year: int, first: int, count: int, now: datetime) -> Period:
     start, end = _first_of(year, first, now), _first_of(year, first + count, now)
-    told = {1: f"{_MONTHS[start.month - 1]} {start.year}", 12: str(start.year)}.get(count)
+    told = {1: f"{months.NAMES[start.month - 1]} {start.year}", 12: str(start.year)}.get(count)
     return Period(start, end, told) if told else _days(start, end)
 
 
@@ -68,8 +68,7 @@ def _named(found: re.Match[str], now: datetime) -> Period:
     said = {name: value.lower() for name, value in found.groupdict().items() if value}
     first, count = _PARTS.get(said.get("part", ""), (0, 12))
     if name := said.get("month"):
-        number = int(name) if name.isdigit() else [each[:3].lower() for each in _MONTHS].index(name[:3]) + 1
-        first, count = number - 1, 1
+        first, count = months.number(name) - 1, 1
 
     def of(year: int) -> Period:
         period = _months(year, first, count, now)

@@ -3,8 +3,9 @@
 import re
 from datetime import UTC, datetime
 
-_MONTHS = "january february march april may june july august september october november december".split()
-_MONTH = f"(?P<month>{'|'.join(f'{name[:3]}(?:{name[3:]})?' for name in _MONTHS)}|sept)\\.?"
+from raison_history import months
+
+_MONTH = rf"{months.PATTERN}\.?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?", r"(?P<year>(?:19|20)\d\d)"
 _TIME = r"(?:(?:T|,? )(?P<time>\d\d:\d\d(?::\d\d)?)(?:\.\d{1,9})?(?! ?[ap]m) ?(?P<zone>Z|[+-]\d\d:?\d\d)?)?"
 _SPELLINGS = (
@@ -25,8 +26,7 @@ def stated_date(text: str) -> datetime | None:
     found = min(filter(None, matches), key=lambda match: match.start(), default=None)
     if found is None:
         return None
-    year, day, name = int(found["year"]), int(found["day"]), found["month"].lower()
-    month = int(name) if name.isdigit() else [each[:3] for each in _MONTHS].index(name[:3]) + 1
+    year, month, day = int(found["year"]), months.number(found["month"]), int(found["day"])
     if mark := found.groupdict().get("mark"):
         if month > 12:
             day, month = month, day

@@ -1,16 +1,15 @@
 """Small pieces of English."""
 
-from raison_history import references
+from raison_history import months, references
 from raison_history.reasons.prose import shorten
 from raison_history.records import Commit
 
-_MONTHS = "January February March April May June July August September October November December".split()
 _NUMBERS = ["no", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 _UNITS = (("year", 365 * 86400), ("month", 30 * 86400), ("week", 7 * 86400), ("day", 86400))
 
 
 def month(commit: Commit) -> str:
-    return f"{_MONTHS[commit.date.month - 1]} {commit.date.year}"
+    return f"{months.NAMES[commit.date.month - 1]} {commit.date.year}"
 
 
 def day(commit: Commit) -> str:
