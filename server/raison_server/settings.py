@@ -3,12 +3,12 @@
 import re
 import reprlib
 import stat
-import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from raison_history import bounded_toml
 from raison_history.evidence.keeper import Policy
 from raison_history.git.forge import KINDS
 from raison_symbols.text import normalise
@@ -120,10 +120,10 @@ def load(root: Path | None) -> Settings:
                 data = stream.read(MAX_BYTES + 1)
             if len(data) > MAX_BYTES:
                 raise ValueError(f"it is larger than {MAX_BYTES // 1000} kB")
-            settings = settings.updated(tomllib.loads(normalise(data).decode()), str(file), own=file is not shared)
+            settings = settings.updated(bounded_toml.loads(normalise(data).decode()), str(file), own=file is not shared)
         except (FileNotFoundError, NotADirectoryError):
             continue
-        except (OSError, ValueError, RecursionError) as error:
+        except (OSError, ValueError) as error:
             problem = f'{file} was not read: {error}. Mend it; it is TOML, as in: hover = "definitions"'
             settings = replace(settings, problems=(*settings.problems, problem))
     return settings

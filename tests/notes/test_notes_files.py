@@ -70,7 +70,7 @@ BROKEN = {
     "---\ntags: {a: b}\n---\nText": "2: `tags` is not a list",
     "---\nsupersedes: a b\n---\nText": "2: `supersedes` is not a note's id",
     "---\nid: a\n---\n": "4: the note has no text",
-    "---\nid: " + "[" * 5000 + "\n---\nText": "2: the front matter is not valid YAML",
+    "---\nid: " + "[" * 5000 + "\n---\nText": "2: the front matter is not read: it is nested too deeply",
     "---\nid: " + "a" * 9000 + "\n---\nText": "2: the front matter is over",
     "a\0b": "1: it is not text",
     "a" * 70_000: "1: it is larger than 64 kB",

@@ -10,12 +10,13 @@ from typing import Any
 import regex
 import yaml
 
+from raison_history import bounded_yaml
 from raison_history.activation.rules import GIVENS, OUTCOMES, Example, Rules, Signal, Topic
 from raison_history.errors import RaisonError
 
 MAX_PATTERN, MAX_ALL_PATTERNS, MAX_REPEATS = 4000, 100_000, 200_000
 
-_MAX_DEPTH, _MAX_NUMBER = 10, 100
+_MAX_NUMBER = 100
 _REMEDY = "Indent with spaces, and put patterns in single quotes."
 _PHRASE = re.compile(r"(?<!\(\?)(?<!\(\?P)<([a-z_]{1,40})>")
 _COUNT = re.compile(r"\{(\d+)|\)\+")
@@ -31,27 +32,17 @@ def read(text: str, source: str, base: Rules | None = None) -> Rules:
     """What the file says is laid over `base`."""
     text = text.replace("\xa0", " ")  # As pasted from a web page. A message has none by the time it is matched.
     try:
-        _check_shape(text, source)
-        root = yaml.compose(text, yaml.SafeLoader)
+        root = bounded_yaml.nodes(text, aliases=False)
     except yaml.MarkedYAMLError as error:
         mark = error.context_mark if "end of stream" in (error.problem or "") else None
         line = at.line + 1 if (at := mark or error.problem_mark) else 1
+        if isinstance(error, bounded_yaml.Refused):
+            raise BadRules(f"{source}:{line}: {error.problem}. Write it out, in quotes if it is text.") from None
         raise BadRules(f"{source}:{line}: this is not YAML ({error.problem}). {_REMEDY}") from None
     except yaml.reader.ReaderError as error:
         line = text.count("\n", 0, error.position) + 1
         raise BadRules(f"{source}:{line}: YAML allows no control character. Remove it.") from None
     return _Reader(source, base).rules(root) if root else base or Rules()
-
-
-def _check_shape(text: str, source: str) -> None:
-    """Aliases can make a small file huge, and deep nesting is slow to scan."""
-    depth = 0
-    for event in yaml.parse(text, yaml.SafeLoader):
-        depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(event, yaml.CollectionEndEvent)
-        if depth > _MAX_DEPTH or isinstance(event, yaml.AliasEvent):
-            fault = "it is nested too deeply" if depth > _MAX_DEPTH else "aliases are not read"
-            line = event.start_mark.line + 1 if event.start_mark else 1
-            raise BadRules(f"{source}:{line}: {fault}. Write it out, in quotes if it is text.")
 
 
 class _Reader:
@@ -196,6 +187,6 @@ class _Reader:
             if self._overlay:
                 regex.compile(text, cache_pattern=False)  # Or a stray bracket could pair with one of those below.
             return regex.compile(f"{edge}(?:{text}){edge}", regex.IGNORECASE, cache_pattern=False)
-        except (regex.error, RecursionError, ValueError, KeyError, OverflowError) as error:
+        except Exception as error:  # Besides its own error, `regex` raises half a dozen built-in ones.
             cause = getattr(error, "msg", "it cannot be compiled")
             raise self._fault(node, f"this is not a regular expression ({cause}). Mend it.") from None

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 from raison_history import paths
 
 MAX_MANIFEST_BYTES = 500_000
+MAX_SETUP_CFG_LINES = 5000
 
 
 class Manifest(NamedTuple):
@@ -53,12 +54,9 @@ def _json(*sections: str) -> Callable[[str], _Parsed]:
 
 
 def _toml(text: str) -> dict[str, Any]:
-    import tomllib
+    from raison_history import bounded_toml
 
-    # tomllib takes quadratic time over the parts of one dotted key.
-    if any(line.count(".") > 500 for line in text.split("\n")):
-        raise ValueError
-    return tomllib.loads(text)
+    return bounded_toml.loads(text)
 
 
 def _pyproject(text: str) -> _Parsed:
@@ -86,9 +84,12 @@ def _pipfile(text: str) -> _Parsed:
 def _setup_cfg(text: str) -> _Parsed:
     import configparser
 
+    # configparser takes quadratic time over broken lines, and over the spaces inside one.
+    if text.count("\n") > MAX_SETUP_CFG_LINES:
+        raise ValueError
     parser = configparser.ConfigParser(interpolation=None, strict=False)
     try:
-        parser.read_string(text)
+        parser.read_string(re.sub(r"(?<=\S)[^\S\n]{2,}", " ", text))
     except configparser.Error as error:
         raise ValueError from error
     extras = parser["options.extras_require"].values() if parser.has_section("options.extras_require") else ()

@@ -61,7 +61,10 @@ class Page:
     def _read_front(self, first: int, end: int) -> None:
         import yaml
 
-        front = "\n".join(self._lines[first:end])
+        from raison_history import bounded_yaml
+
+        # Pasted text has no-break spaces, which YAML takes for letters. Inside a value they may be a file's name.
+        front = re.sub(r"(?m)^[\xa0 ]*(?:[\w-]+:|-)?[\xa0 ]*", _spaced, "\n".join(self._lines[first:end]))
         if len(front) > _MAX_FRONT:
             raise self._broken(first, f"the front matter is over {_MAX_FRONT:,} characters. Shorten it.")
 
@@ -70,12 +73,14 @@ class Page:
 
         try:
             # Nodes, not values: YAML would take `on` for True, and an id such as 12e4 for a number.
-            root: Any = yaml.compose(front, yaml.BaseLoader)
-        except (yaml.YAMLError, RecursionError, ValueError) as error:
+            root = bounded_yaml.nodes(front)
+        except yaml.YAMLError as error:
             mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
             if "block mapping" in str(getattr(error, "context", "")):
                 mark = getattr(error, "problem_mark", None)
             at = line(mark.index if mark else getattr(error, "position", 0))
+            if isinstance(error, bounded_yaml.Refused):
+                raise self._broken(at, f"the front matter is not read: {error.problem}. Flatten it.") from None
             raise self._broken(at, "the front matter is not valid YAML. Check quotes, brackets and indents.") from None
         if root and root.id != "mapping":
             raise self._broken(first, "the front matter has no fields. Write each as `name: value`, with the space.")
@@ -152,6 +157,10 @@ class Page:
             stale = {at for name in ("on", "hints") if name in self._fields for at in self._fields[name].lines}
             front = [*(line for at, line in enumerate(front[:-1]) if at not in stale), *_front(_on(anchor)), "---"]
         return "\n".join([*front, text or self.draft.text, ""])
+
+
+def _spaced(found: re.Match[str]) -> str:
+    return found[0].replace("\xa0", " ")
 
 
 def written(draft: Draft) -> str:

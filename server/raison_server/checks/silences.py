@@ -7,6 +7,7 @@ import tomllib
 from pathlib import Path
 from typing import NamedTuple
 
+from raison_history import bounded_toml
 from raison_history.errors import RaisonError
 from raison_history.redact import redact
 from raison_server.checks import registry
@@ -32,7 +33,7 @@ def load(root: Path) -> Silences:
     """A file that cannot be read silences nothing."""
     try:
         return _parsed(_text(root))
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         return Silences({}, [f"{FILE} was not read, so nothing is silenced: {_cause(error)}."])
 
 
@@ -52,7 +53,7 @@ def add(root: Path, identifier: str, reason: str) -> str:
             return identifier
         text = f'{text.rstrip() or _HEAD.rstrip()}\n\n[[silence]]\nid = "{identifier}"\nreason = {quoted}\n'
         _parsed(text)
-    except (OSError, ValueError, RecursionError) as error:
+    except (OSError, ValueError) as error:
         raise RaisonError(f"{FILE} was left as it is: {_cause(error)}.") from error
     file.parent.mkdir(exist_ok=True)
     draft = file.with_suffix(".new")
@@ -63,7 +64,8 @@ def add(root: Path, identifier: str, reason: str) -> str:
 
 
 def _cause(error: Exception) -> str:
-    return f"{error}. Mend its TOML" if isinstance(error, tomllib.TOMLDecodeError) else str(error)
+    broken = isinstance(error, tomllib.TOMLDecodeError | bounded_toml.TooDeep)
+    return f"{error}. Mend its TOML" if broken else str(error)
 
 
 def _text(root: Path) -> str:
@@ -80,7 +82,7 @@ def _text(root: Path) -> str:
 
 
 def _parsed(text: str) -> Silences:
-    data = {key.lower(): value for key, value in tomllib.loads(text).items()}
+    data = {key.lower(): value for key, value in bounded_toml.loads(text).items()}
     if str(data.pop("version", VERSION)) != str(VERSION):
         raise ValueError(f"its version is not {VERSION}. Upgrade Raison")
     entries = data.pop("silence", [])

@@ -4,7 +4,7 @@ import contextlib
 import posixpath
 import re
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from weakref import WeakKeyDictionary
 
 from raison_history import paths
@@ -126,8 +126,10 @@ def _declared(scope: Scope, path: str) -> Iterator[tuple[str, str]]:
 def _log4brains(text: str, path: str, scope: Scope) -> list[tuple[str, str]]:
     import yaml
 
+    from raison_history import bounded_yaml
+
     try:
-        project: Any = yaml.load(text, yaml.BaseLoader)["project"]
+        project = bounded_yaml.values(text)["project"]
         parts = [(part.get("adrFolder"), part.get("path", ".")) for part in [project, *(project.get("packages") or ())]]
     except (yaml.YAMLError, RecursionError, LookupError, TypeError, AttributeError):
         scope.problems.append(f"{path} is not valid, so only the usual folders are searched for decisions. Mend it.")

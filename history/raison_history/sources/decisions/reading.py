@@ -29,7 +29,8 @@ _PLACEHOLDER = re.compile(
 
 def decision(path: str, text: str, places: Mapping[str, Place]) -> Record | None:
     """None if it turns out to be no decision."""
-    place, document = places[path], Document(path, text)
+    # Text that is pasted from a wiki has no-break spaces.
+    place, document = places[path], Document(path, text.replace("\xa0", " "))
     heading = _title(document)
     title = _without_number(plain(heading.text[:500]), place.number) if heading else ""
     fields = _fields(document, heading)

@@ -3,11 +3,11 @@
 import contextlib
 import os
 import re
-import tomllib
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
+from raison_history import bounded_toml
 from raison_symbols.text import normalise
 
 _MAX_LINES = 200
@@ -41,7 +41,7 @@ def places() -> list[Path]:
     )
     with contextlib.suppress(OSError, ValueError):
         if (file := Path(settings, "config.toml")).is_file():
-            named.append(tomllib.loads(normalise(file.read_bytes()).decode()).get("db_path"))
+            named.append(bounded_toml.loads(normalise(file.read_bytes()).decode()).get("db_path"))
     found += [Path(os.path.expanduser(name)) for name in named if isinstance(name, str)]  # noqa: PTH111
     return list(dict.fromkeys(file.resolve() for file in found if file.is_absolute() and os.path.isfile(file)))  # noqa: PTH113
 

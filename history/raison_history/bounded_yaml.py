@@ -1,0 +1,52 @@
+"""YAML from anyone. Every scalar stays text, no tag builds an object, and each fault is a YAMLError."""
+
+from typing import Any
+
+import yaml
+
+MAX_DEPTH = 10
+
+
+class Refused(yaml.MarkedYAMLError):
+    """It may be YAML, but it is not read."""
+
+
+class _Loader(yaml.BaseLoader):
+    depth, aliases = 0, True
+
+    def _check(self, depth: int, mark: Any) -> None:
+        if depth >= MAX_DEPTH:
+            raise Refused(problem=f"it is nested too deeply, past {MAX_DEPTH} levels", problem_mark=mark)
+
+    def fetch_flow_collection_start(self, kind: Any) -> None:
+        # The scanner reads far ahead of the nodes, and takes quadratic time over open brackets.
+        self._check(self.flow_level, self.get_mark())
+        super().fetch_flow_collection_start(kind)
+
+    def fetch_more_tokens(self) -> None:
+        try:
+            super().fetch_more_tokens()
+        except (ValueError, OverflowError):  # As in the escape \UFFFFFFFF.
+            raise yaml.MarkedYAMLError(problem="a number is out of range", problem_mark=self.get_mark()) from None
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        event = self.peek_event()
+        if isinstance(event, yaml.CollectionStartEvent):
+            self._check(self.depth, event.start_mark)
+        elif isinstance(event, yaml.AliasEvent) and not self.aliases:
+            raise Refused(problem="aliases are not read", problem_mark=event.start_mark)
+        self.depth += 1
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
+
+def nodes(text: str, aliases: bool = True) -> Any:
+    """The root, or None. Aliases can make a small file huge for whoever walks all of it."""
+    loader = _Loader(text)
+    loader.aliases = aliases
+    return loader.get_single_node()
+
+
+def values(text: str) -> Any:
+    return _Loader(text).get_single_data()
