@@ -94,7 +94,9 @@ def _rules() -> tuple[list[re.Pattern[str]], Any, Any]:
     detectors: list[Any] = list(get_mapping_from_secret_type_to_class().values())
     rule_lists = [getattr(detector, "denylist", None) for detector in detectors]
     patterns = [pattern for rules in rule_lists if isinstance(rules, list | tuple) for pattern in rules]
-    assignments = {**keyword.QUOTES_REQUIRED_DENYLIST_REGEX_TO_GROUP, **keyword.CONFIG_DENYLIST_REGEX_TO_GROUP}
+    stated = {**keyword.QUOTES_REQUIRED_DENYLIST_REGEX_TO_GROUP, **keyword.CONFIG_DENYLIST_REGEX_TO_GROUP}
+    # Giving back the end of a name never helps these rules to match, and trying to takes a second for one long name.
+    assignments = {re.compile(rule.pattern.replace(r")\w*", r")\w*+"), rule.flags): at for rule, at in stated.items()}
 
     def keywords(line: str) -> Iterator[str]:
         for pattern, group in assignments.items():

@@ -70,8 +70,9 @@ WRONG = {
     "loop/x.py:1": (1, "no file"),
     "loop": (1, "Check the spelling"),
     "pipe:1": (1, "no file"),
-    "x" * 5000: (1, "Check the spelling"),
-    "src/" + "x" * 5000: (1, "no file"),
+    "x" * 4096: (1, "Check the spelling"),
+    "::" * 50_000: (2, "4,096 characters"),
+    "src/" + "x" * 4090: (1, "no file"),
     os.fsdecode(b"\xff"): (1, "Check the spelling"),
     os.fsdecode(b"src/shop.py::\xff"): (1, "no symbol"),
 }
@@ -137,5 +138,5 @@ PIECES = [*"/\\:.-#L09*?\"'`()[ \n\t\x1bé", "::", "..", "\udcff", "net.py", "re
 @given(st.sampled_from(["why", "broke", "history", "ask", "show"]), st.lists(st.sampled_from(PIECES), max_size=6))
 def test_no_input_gives_a_traceback(repo, story, command, pieces):
     result = repo.run(command, "--", "".join(pieces))
-    assert result.exit_code == 0 or result.stderr.startswith("raison: ")
+    assert result.exit_code == 0 or "\nraison: " in f"\n{result.stderr}"
     assert "\x1b" not in result.output

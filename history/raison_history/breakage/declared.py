@@ -12,11 +12,9 @@ class Declaration(NamedTuple):
     pull: int | None = None
 
 
-_SHA = r"`?(?:https?://\S+/commits?/)?(?P<sha>[0-9a-f]{7,64})\b(?!-)`?"
+_SHA = r"`?(?:https?://\S{1,300}/commits?/)?(?P<sha>[0-9a-f]{7,64})\b(?!-)`?"
 _TITLE = r"(?:[ ,:]*\(\s*[\"'](?P<subject>.{1,200}?)[\"']\s*\))?"
-_PULL = (
-    r"(?:(?:PR|MR|pull request|merge request) ?[#!]?|[#!]|https?://\S+/(?:pulls?|merge_requests)/)(?P<pull>\d{1,8})\b"
-)
+_PULL = r"(?:(?:PR|MR|pull request|merge request) ?[#!]?|[#!]|https?://\S{1,300}/(?:pulls?|merge_requests)/)(?P<pull>\d{1,8})\b"
 _REFERENCE = rf"(?:the )?(?:(?:commit|change|revision|rev):? )?(?:{_SHA}{_TITLE}|{_PULL})"
 
 _TRAILER = re.compile(
@@ -58,6 +56,8 @@ _DENIAL = re.compile(
 )
 _ANY_REFERENCE = re.compile(r"[0-9a-fA-F]{7}|(?:[#!/]|PR ?|request )\d")
 _ANY_CUE = re.compile(r"regress|bro[k]e|breakage|introduced|caused|added")
+_NEAR = 1000
+"""So many characters on each side of a cause may qualify it."""
 
 
 def declarations(message: str) -> Iterator[Declaration]:
@@ -85,7 +85,7 @@ def declarations(message: str) -> Iterator[Declaration]:
         if not (_ANY_CUE.search(paragraph.lower()) and _ANY_REFERENCE.search(paragraph)):
             continue
         for found in (found for pattern in _PROSE for found in pattern.finditer(paragraph)):
-            lead = re.split(r"[.;:] ", paragraph[: found.start()])[-1]
+            lead = re.split(r"[.;:] ", paragraph[max(found.start() - _NEAR, 0) : found.start()])[-1]
             if not (_DENIAL.search(" ".join(lead.split()[-5:])) or _is_meant(found)):
                 sha, pull = found["sha"], found["pull"]
                 yield Declaration(False, sha and sha.lower(), found["subject"], int(pull) if pull else None)
@@ -100,7 +100,8 @@ def _others(first: re.Match[str], reverts: bool) -> Iterator[Declaration]:
 
 
 def _is_meant(cause: re.Match[str]) -> bool:
-    return any(found.start() < cause.end() for found in _MEANT.finditer(cause.string, cause.start()))
+    found = _MEANT.search(cause.string, cause.start(), cause.end() + _NEAR)
+    return bool(found and found.start() < cause.end())
 
 
 def _paragraphs(message: str) -> list[str]:

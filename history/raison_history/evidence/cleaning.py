@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from datetime import datetime
 from typing import Any
 
 from raison_history.redact import MARK, redact
@@ -15,6 +16,7 @@ MAX_EDIT_TEXT = 400_000
 MAX_OUTPUT = 6_000
 MAX_COMMANDS = 100
 MAX_FAILURES, MAX_PASSED = 1000, 50_000
+YEARS = range(1900, 3000)
 
 _TRACED = 100
 _SHORT, _SUMMARY, _COMMAND = 300, 4000, 1000
@@ -65,7 +67,7 @@ def clean(record: Record, private: bool) -> Record:
         # It is shown as a link's own text, and the address is followed.
         label=" ".join(re.findall(r"\w+", text(record.label, 40))),
         url=record.url if record.url and _ADDRESS.fullmatch(record.url) and redact(record.url) == record.url else None,
-        date=record.date.astimezone() if record.date and not record.date.tzinfo else record.date,
+        date=_date(record.date),
         author=text(record.author, _SHORT),
         status=text(record.status, _SHORT),
         edits=tuple(_edits(record.edits)),
@@ -81,6 +83,13 @@ def clean(record: Record, private: bool) -> Record:
         passed=tuple(text(test, _SHORT) for test in record.passed[:MAX_PASSED]),
         fields=data(dict(record.fields)),
     )
+
+
+def _date(date: datetime | None) -> datetime | None:
+    """Programs write the year 1 or 9999 for "never", and neither can be shown in every time zone."""
+    if date is None or date.year not in YEARS:
+        return None
+    return date if date.tzinfo else date.astimezone()
 
 
 def _cleaned(text: str, most: int) -> str:

@@ -119,7 +119,7 @@ def commands(path: str, data: bytes) -> list[Command]:
             text = re.sub(r"^(?:[$%>] )?(?:sudo )?(?:[A-Z_]+=\S* )*", "", " ".join(part.split())).rstrip(" \\")
             elsewhere = elsewhere or bool(_ELSEWHERE.match(text))
             if text.startswith("cd "):
-                folder = posixpath.normpath(posixpath.join(folder, text[3:]))
+                folder = posixpath.normpath(posixpath.join(folder, text[3:]))[:_LONGEST_LINE]
             elif _PROGRAM.match(text):
                 found.append(Command(path, number, text, folder, elsewhere or bool(_FOR_USERS.search(heading))))
     return found

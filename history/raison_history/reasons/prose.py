@@ -31,10 +31,10 @@ _SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ ]+
 _MARKUP = (
     (re.compile(r":(?:\w+:)?\w+:`~?!?([^`<]+?)(?: <[^`]*>)?`"), r"`\1`"),
     (re.compile(r"``([^`]+)``"), r"`\1`"),
-    (re.compile(r"\{@(?:code|link|linkplain) #?([^}]*)\}"), r"`\1`"),
+    (re.compile(r"\{@(?:code|link|linkplain) #?([^}]{0,2000}+)\}"), r"`\1`"),
     (re.compile(r" ?\((?:`[^`]*`_,? ?)+\)|(?<=:):$|(?<=\w\.)\.$"), ""),
 )
-_SPHINX_REFERENCE = re.compile(r"\s*:(?:issue|pr):`[^`]*`,?")
+_SPHINX_REFERENCE = re.compile(r"(?<!\s)\s*+:(?:issue|pr):`[^`]*`,?")
 
 _PURPOSE = re.compile(
     r"\b(?:because|so that|so (?:we|it|the|they|you|users?)|in order to|otherwise|to (?:avoid|prevent"
@@ -129,7 +129,7 @@ def without_tags(doc: str) -> str:
 
 def paragraphs(text: str) -> Iterator[str]:
     """Each paragraph or list item on one line, without trailers, logs, code and field lists."""
-    text = re.sub(r"```.*?(?:```|\Z)|<!--.*?-->", "\n\n", text, flags=re.DOTALL)
+    text = re.sub(r"```.*?(?:```|\Z)|<!--(?:(?!<!--).)*?-->", "\n\n", text, flags=re.DOTALL)
     for block in re.split(r"\n\s*\n", text):
         if _LICENCE.search(block):
             continue

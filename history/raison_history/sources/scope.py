@@ -11,6 +11,9 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from raison_history.project import Snapshot
 
+MAX_PATH, MAX_PATH_DEPTH = 4096, 100
+"""A longer or deeper path is in no repository. Looking for each of its folders would take quadratic time."""
+
 
 class Wanted(NamedTuple):
     """What the question at hand is about."""
@@ -48,6 +51,8 @@ class Scope:
     def relative(self, path: str, folder: str = "") -> str | None:
         """The path in the repository of a file that was named from `folder`, or None if it is outside."""
         whole = os.path.join(folder, path)  # noqa: PTH118
+        if len(whole) > MAX_PATH or whole.count(os.sep) > MAX_PATH_DEPTH:
+            return None
         if whole not in self._inside:
             if len(self._inside) > 10_000:
                 self._inside.clear()

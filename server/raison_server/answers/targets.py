@@ -22,6 +22,8 @@ from raison_server.answers.subject import BadTarget, File, MalformedTarget, Subj
 from raison_symbols.model import Symbol
 from raison_symbols.text import decode
 
+MAX_TARGET = 4096
+
 _MAX_CANDIDATES = 15
 _LINES = re.compile(r"(?P<path>.+)(?::|#L)(?P<first>\d{1,99})(?:-L?(?P<last>\d{1,99}))?:?", re.DOTALL)
 _COLUMN = re.compile(r"(?P<path>.+):(?P<line>\d{1,99})", re.DOTALL)
@@ -38,6 +40,8 @@ class Target(NamedTuple):
 def parse(text: str, folder: Path) -> Target:
     if not text.strip() or "\0" in text:
         raise MalformedTarget("The target is empty. Give path:line, path::name, a path or a name.")
+    if len(text) > MAX_TARGET:
+        raise MalformedTarget(f"A target may have {MAX_TARGET:,} characters. Give path:line, or a shorter name.")
     if os.path.lexists(folder / text):
         return Target(text)
     if found := _LINES.fullmatch(text):

@@ -40,8 +40,9 @@ def go(lines: list[str], results: Results) -> None:
 
     def close(package: str) -> None:
         for word, name in verdicts:
-            whole, detail = f"{package}.{name}" if package else name, output.get(name, [])
+            whole = f"{package}.{name}" if package else name
             if word == "FAIL":
+                detail = output.pop(name, [])  # With -count, a test fails many times, and keeps its first message.
                 results.fail(whole, messages.of_go(detail), detail)
             elif word == "PASS":
                 results.succeed(whole)

@@ -51,7 +51,8 @@ class ClaudeCode(Agent):
             yield from _Reading(self, scope, stream, file_of(origin)).items()
 
     def from_hook(self, event: Mapping[str, Any], scope: Scope) -> Iterator[Origin | Record]:
-        transcript = Path(text(event.get("transcript_path"))).expanduser()
+        named = text(event.get("transcript_path"))
+        transcript = Path.home() / named[2:] if named.startswith(("~/", "~\\")) else Path(named)
         if found := list(origins([transcript])):
             yield from found
             yield from origins(sorted((transcript.with_suffix("") / "subagents").glob("**/agent-*.jsonl")))
