@@ -7,6 +7,7 @@ URL, on this Python. Neither is held to constraints.txt, since a user's installa
 import contextlib
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -66,6 +67,13 @@ class User:
     def run(self, *command: str | Path) -> str:
         return run(*command, cwd=self.repository, env=self.environment)
 
+    def commit(self, folder: Path, message: str) -> str:
+        """Makes a repository of the folder's files."""
+        git = "git", "-C", folder, "-c", "user.name=Tester", "-c", "user.email=tester@example.com"
+        for step in ("init",), ("add", "."), ("commit", "--message", message):
+            self.run(*git, *step)
+        return self.run(*git, "rev-parse", "HEAD").strip()
+
     @contextlib.contextmanager
     def server(self, command: str) -> Iterator["Server"]:
         pipes: dict[str, Any] = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
@@ -113,14 +121,10 @@ class Server:
         return json.loads(stream.read(int(line.partition(b":")[2])))
 
 
-def commit(user: User) -> str:
+def write_history(user: User) -> str:
     for name, text in FILES.items():
         (user.repository / name).write_text(text)
-    user.run("git", "init", "--quiet")
-    user.run("git", "add", ".")
-    identity = "-c", "user.name=Tester", "-c", "user.email=tester@example.com"
-    user.run("git", *identity, "commit", "--message", f"Spread retries with jitter\n\n{REASON}, so they now wait.")
-    return user.run("git", "rev-parse", "HEAD").strip()
+    return user.commit(user.repository, f"Spread retries with jitter\n\n{REASON}, so they now wait.")
 
 
 def hover(user: User) -> object:
@@ -152,7 +156,7 @@ def call_tool(user: User) -> object:
 
 
 def put_to_work(user: User, python: str) -> str:
-    citation, raison = f"commit:{commit(user)}", user.raison
+    citation, raison = f"commit:{write_history(user)}", user.raison
     expect(REASON, user.run(raison, "why", "retry_delay"), "`why`")
     stages = json.loads(user.run(raison, "index", "--offline", "--json"))["stages"]
     expect("True", stages["symbols"]["complete"] and stages["evidence"]["complete"], f"`index`, with {stages},")
@@ -182,10 +186,11 @@ def from_wheel(folder: Path, python: str) -> str:
 
 def from_git(folder: Path, python: str) -> str:
     user, origin = User(folder / "home"), folder / "origin"
-    # A checkout in CI may be shallow, and have no branch.
-    run("git", "init", "--quiet", origin)
-    run("git", "fetch", "--depth=1", ROOT.as_uri(), "HEAD", cwd=origin)
-    run("git", "checkout", "-B", "main", "FETCH_HEAD", cwd=origin)
+    # A checkout in CI may be shallow. pip asks for a partial clone, and of a shallow repository git 2.39 makes one by
+    # starting fetches without end. So the last commit's files go into a repository of their own.
+    run("git", "archive", "--output", folder / "files.zip", "HEAD", cwd=ROOT)
+    shutil.unpack_archive(folder / "files.zip", origin)
+    user.commit(origin, "Start")
     source = f"raison[{EXTRA}] @ git+{origin.as_uri()}"
     user.install("pipx", "install", "--backend", "pip", "--python", python, "--pip-args=--no-compile", source)
     return f"pipx, from a git URL, on {put_to_work(user, python)}"
