@@ -30,11 +30,12 @@ class _Loader(yaml.BaseLoader):
             raise yaml.MarkedYAMLError(problem="a number is out of range", problem_mark=self.get_mark()) from None
 
     def compose_node(self, parent: Any, index: Any) -> Any:
-        event = self.peek_event()
+        event = self.peek_event()  # type: ignore[no-untyped-call]
+        mark = event.start_mark
         if isinstance(event, yaml.CollectionStartEvent):
-            self._check(self.depth, event.start_mark)
+            self._check(self.depth, mark)
         elif isinstance(event, yaml.AliasEvent) and not self.aliases:
-            raise Refused(problem="aliases are not read", problem_mark=event.start_mark)
+            raise Refused(problem="aliases are not read", problem_mark=mark)
         self.depth += 1
         node = super().compose_node(parent, index)
         self.depth -= 1
