@@ -12,7 +12,8 @@ def test_renamed_then_moved_then_edited_is_one_history(repo, fixture):
     lines = text.splitlines(keepends=True)
     function = "".join(lines[symbol.start - 1 : symbol.end])
     rest = "".join(lines[: symbol.start - 1] + lines[symbol.end :])
-    alone = f"class Timing {{\n{function}}}\n" if symbol.code.owner else function
+    holder = "defmodule Timing do\n{}end\n" if fixture.suffix == ".ex" else "class Timing {{\n{}}}\n"
+    alone = holder.format(function) if symbol.code.owner else function
     alone = "<?php\n" * text.startswith("<?php") + alone
 
     added = repo.commit("Add", {first: text.replace("retry_delay", "backoff").encode()})

@@ -60,6 +60,7 @@ def test_edit_and_rename(fixture: Path) -> None:
         ("bin/run", "#!/bin/sh\n", "bash"),
         ("bin/run", "#!/usr/bin/env -S python3 -u\n", "python"),
         ("bin/run", "#!/usr/bin/env node\n", "javascript"),
+        ("bin/run", "#!/usr/bin/env Rscript\n", "r"),
         ("bin/run", "#!/usr/bin/perl\n", None),
         ("v1.2/LICENSE", "Permission is granted", None),
         ("a.h", "/* The\n * class of a packet: */\n#include <stdio.h>\nint class;\n", "c"),
@@ -97,6 +98,26 @@ CASES = {
     "TypeScript export of types": ("a.ts", "\nexport type * from './a'\nexport const b = 1\n", "b"),
     "Kotlin soft keywords": ("a.kt", "class A {\n  fun f() {\n    val a = 1\n    set = a\n  }\n}\n", "A A.f"),
     "Kotlin annotated class": ("a.kt", "package a\n@Target(CLASS)\nannotation class Flaky\n", "Flaky"),
+    "Elixir clauses that a loop writes": (
+        "a.ex",
+        "defmodule A do\n  for n <- 1..2 do\n    def f(unquote(n)), do: 1\n  end\n  def f(_), do: 0\nend\n",
+        "A A.f",
+    ),
+    "Elixir keywords as one argument": ("a.ex", "def f(a: 1, b: 2), do: 1\ndef f(_), do: 0\n", "f"),
+    "Erlang clauses on one line": ("a.erl", "f(0) -> 0; f(_) -> 1.\n", "f"),
+    "Haskell signature of two names": ("a.hs", "f, g :: Int -> Int\nf a = a\ng a = a\n", "f g"),
+    "Haskell pragma after a signature": ("a.hs", "f :: a -> a\n{-# INLINE f #-}\nf a = a\n", "f"),
+    "Haskell instances of one type": (
+        "a.hs",
+        "instance A T where\n  f = 1\ninstance B T where\n  f = 2\n",
+        "T.f T.f#2",
+    ),
+    "OCaml binding of no name": ("a.ml", "let _ = main ()\n", ""),
+    "R function with two names": (
+        "a.R",
+        "colour <- color <- function() {\n  f <- function() 1\n}\n",
+        "colour colour.f",
+    ),
 }
 
 
@@ -131,6 +152,11 @@ def test_syntax_error_spares_other_symbols() -> None:
         (".kt", 'fun `it\'s`() = """//"""', "// it's c"),
         (".lua", "a = [=[ ]] -- ]=]", "--[[ c\nd ]]"),
         (".sh", "echo $# ${#a} a#b '\\' <<END\n# it's\nEND\n", "# it's c"),
+        (".ex", 'f(?#, "#{g("a")}", ~r/#"/, ok?)', "# it's c"),
+        (".erl", 'f($%, $", \'%\', "%")', "% it's c"),
+        (".hs", "f' a --> g '\"' \"--\" {-# SCC a #-}", "{- it's {- c -} d -}"),
+        (".ml", "let f (a : 'a) b' = '\"', {x|(*|x}", "(* it's (* c *) d *)"),
+        (".R", '`#` %#% r"("#)"', "# it's c"),
     ],
 )
 def test_comments_are_told_from_code(extension: str, code: str, comment: str) -> None:

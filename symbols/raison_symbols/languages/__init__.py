@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from raison_symbols.languages import c_text, kotlin_text, python_text, typescript_text
+from raison_symbols.languages import c_text, extra, extra_records, kotlin_text, python_text, typescript_text
 from raison_symbols.languages.record import (
     C_STRINGS,
     DOUBLE_QUOTED,
@@ -229,11 +229,12 @@ LANGUAGES = (
         free_semicolons=True,
         imports=("command",),
     ),
+    *(extra_records.LANGUAGES if extra.library() else ()),
 )
 
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
 _BY_INTERPRETER = {name: language for language in LANGUAGES for name in language.interpreters}
-_SHEBANG = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-\S+[ \t]+)*)?([a-z]+)")
+_SHEBANG = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-\S+[ \t]+)*)?(Rscript|[a-z]+)")
 
 
 def _extension(path: str) -> str:
@@ -245,6 +246,11 @@ def may_have_symbols(path: str) -> bool:
     """Whether the name alone leaves it possible. A file with no extension may be a script."""
     extension = _extension(path)
     return not extension or extension in _BY_EXTENSION
+
+
+def lacks_extra(path: str) -> bool:
+    """Whether the file would have symbols, if only the extra `more-languages` were installed."""
+    return not extra.library() and any(_extension(path) in each.extensions for each in extra_records.LANGUAGES)
 
 
 def language_of(path: str, text: bytes = b"") -> Language | None:
