@@ -83,7 +83,7 @@ def test_a_name_with_dots_is_found_before_and_after_indexing(repo):
         repo.json("index", "--until", "symbols")
 
 
-def test_installations_with_and_without_the_extra_share_a_repository(repo):
+def test_installations_with_and_without_the_extra_share_a_repository(repo, tmp_path):
     def without(*arguments):
         command = [sys.executable, "-P", "-c", WITHOUT_EXTRA, *arguments]
         return subprocess.run(command, cwd=repo.path, capture_output=True, text=True)
@@ -100,3 +100,7 @@ def test_installations_with_and_without_the_extra_share_a_repository(repo):
     assert "more-languages" in " ".join(answer["limits"])
     assert "more-languages" in without("why", "net.erl::pause").stderr
     assert "more-languages" in without("doctor").stdout
+
+    seed = str(tmp_path / "app.raison-seed")
+    assert repo.run("seed", "export", "--until", "symbols", seed).exit_code == 0
+    assert "was made with the extra more-languages" in without("seed", "import", seed).stderr

@@ -16,7 +16,7 @@ _SIGIL = "|".join(
     rf"\{opener}(?:[^\{closer}\\]|\\[\s\S])*+\{closer}?" for opener, closer in ("()", "[]", "{}", "<>", "//", "||")
 )
 # A quote may also end a name, as in `foldl'`, or start one, as in `'a`.
-_CHARACTER_OR_PRIMED = r"'(?:[^'\\\n]|\\.[^'\n]{0,8})'|\w++'[\w']*+"
+_CHARACTER_OR_PRIMED = r"'(?:[^'\\\n]|\\.[^'\n]{0,8})'|\b\w++'[\w']*+"
 
 
 def _nested(opener: str, closer: str, depth: int = 3) -> str:
@@ -40,7 +40,7 @@ LANGUAGES = (
                 rf"~(?:[a-z]|[A-Z]++)(?:{_SIGIL})",
                 r'"(?:[^"\\#]|\\[\s\S]|\#\{[^{}\n]*+\}|\#)*+"',
                 SINGLE_QUOTED,
-                r"(?<!\w)\?\\?\S|\w++[?!](?!=)",
+                r"(?<!\w)\?\\?\S|\b\w++[?!](?!=)",
             )
         ),
         owner_noise=r"^__MODULE__\b",
