@@ -7,8 +7,9 @@ from support.repos import Repo
 
 pytest_plugins = ["support.models"]
 
-_PERSONAL = tuple(
-    "GIT_ XDG_ GH_ GITHUB_ GEMINI_ AIDER_ ATUIN_ HISTFILE ZDOTDIR HF_HOME HF_TOKEN RAISON_ENDPOINT RAISON_NOTE".split()
+_PERSONAL = (
+    *"GIT_ XDG_ GH_ GITHUB_ GEMINI_ AIDER_ ATUIN_ HISTFILE ZDOTDIR HF_HOME HF_TOKEN".split(),
+    *"RAISON_ENDPOINT RAISON_NOTE RAISON_BACKUP".split(),
 )
 
 

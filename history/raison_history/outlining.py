@@ -50,17 +50,22 @@ def outline(path: str, data: bytes) -> Outline:
 
 def guarded(parse: Callable[..., T], text: bytes, language: Language, *more: object) -> T | None:
     """`parse(text, language, *more)`, or None if that crashes or hangs. Its arguments and result must pickle."""
+
+    def apart() -> T:
+        found: T = _parser.call(_limited, parse, text, language, *more)
+        return found
+
     with _turn:
         if workers.is_expendable():
             return _limited(silent, parse, text, language, *more)
         if _unparsable.get((language, text)):
             return None
         with contextlib.suppress(workers.WorkerStopped):
-            return _parser.call(_limited, parse, text, language, *more)
+            return apart()
         # The verdict is stored, so it needs a second death, of a process that was seen to work.
         _parser.call(_load, language)
         with contextlib.suppress(workers.WorkerStopped):
-            return _parser.call(_limited, parse, text, language, *more)
+            return apart()
         _unparsable.put((language, text), True, len(text))
         return None
 

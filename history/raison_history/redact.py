@@ -7,11 +7,14 @@ from typing import Any
 
 MARK = "[redacted]"
 
-# The rules are slow to load and to run, so only lines that could hold a secret reach them.
-_SUSPECT = re.compile(
-    r"[A-Za-z0-9+]{16}|[\w-]{20}(?<![a-z_-]{12})|AKC|xox\w-|Bearer |Basic |[:/][^\s:/@]++@(?<=\S{8})"
-    r"|(?i:key|pass|passw(?:or)?d|token|pwd|secret|contrase.a)\w{0,60}+[\]'\"]{0,2} *+[:=]"
-)
+_MIXED_RUN = re.compile(r"[\w-]{20}(?<![a-z_-]{12})")
+_SLACK = re.compile(r"xox\w-")
+_LOGIN = re.compile(r"[:/][^\s:/@]++@(?<=\S{8})")
+_CREDENTIAL = re.compile(r"key|pass|token|pwd|secret|contrase")
+_ASSIGNED = re.compile(r"(?:key|passw(?:or)?d|pass|token|pwd|secret|contrase.a)\w{0,60}+[\]'\"]{0,2} *+[:=]")
+# Tables that turn a run of some characters into a run of "a", which `in` finds far faster than a pattern does.
+_BASE64 = bytes(ord("a") * (byte < 128 and (chr(byte).isalnum() or chr(byte) == "+")) for byte in range(256))
+_NAME = bytes(ord("a") * (byte >= 128 or chr(byte).isalnum() or chr(byte) in "_-") for byte in range(256))
 _COMMIT_ID = re.compile(r"(?:(?<=[ /(])|^)[0-9a-f]{16,64}\b")
 _KEY_BLOCK = re.compile(
     r"-{0,5}BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-+\s[\s\S]*?(?:END [A-Z0-9 ]{0,30}KEY(?: BLOCK)?-*|\Z)"
@@ -37,16 +40,28 @@ _IDENTIFIER = re.compile(r"(?:[a-z_]+(?:\.[a-z_][A-Za-z_]*)+|[A-Za-z_]*(?:Token|
 def redact(text: str) -> str:
     if "PRIVATE KEY" in text:
         text = _KEY_BLOCK.sub(MARK, text)
-    if not _SUSPECT.search(text):
+    if not _is_suspect(text):
         return text
     return "\n".join(map(_redact_line, text.split("\n")))
 
 
+def _is_suspect(text: str) -> bool:
+    """The rules are slow to load and to run, so only lines that could hold a secret reach them."""
+    data = text.encode(errors="replace")
+    return bool(
+        b"a" * 16 in data.translate(_BASE64)
+        or (b"a" * 20 in data.translate(_NAME) and _MIXED_RUN.search(text))
+        or ("AKC" in text or "Bearer " in text or "Basic " in text or ("xox" in text and _SLACK.search(text)))
+        or ("@" in text and _LOGIN.search(text))
+        or _ASSIGNED.search(text.lower())
+    )
+
+
 def _redact_line(line: str) -> str:
-    if not _SUSPECT.search(line):
+    if not _is_suspect(line):
         return line
     # Commit ids are everywhere. One counts only after a word that names a credential.
-    if not _SUSPECT.search(_COMMIT_ID.sub("", line)) and not re.search("(?i)key|pass|token|pwd", line):
+    if not _is_suspect(_COMMIT_ID.sub("", line)) and not re.search("(?i)key|pass|token|pwd", line):
         return line
     # In windows, because some rules take quadratic time.
     windows = (line[at : at + _WINDOW] for at in range(0, len(line), _WINDOW - _OVERLAP))
@@ -62,7 +77,7 @@ def _secrets(line: str) -> Iterator[str]:
             # A rule's group is either the secret or only its prefix, such as "ghp".
             group = next((group for group in found.groups() if group), None)
             yield (found[0] if group is None or found[0].startswith(group) else group).strip(" =:\"'")
-    for value in filter(_could_be_password, keywords(line)):
+    for value in filter(_could_be_password, keywords(line) if _CREDENTIAL.search(line.lower()) else ()):
         # `token = self.token` is code. With quotes, or with no space as in a .env file, it could be a value.
         if not (_IDENTIFIER.fullmatch(value) and f" {value}" in line):
             yield value

@@ -20,6 +20,8 @@ def decode(data: bytes, declared: str | None = None) -> str:
     """Text from bytes: the declared encoding, else UTF-8, else Shift-JIS if it reads as Japanese, else Latin-1."""
     for encoding in filter(None, (declared, "utf-8")):
         try:
+            if codecs.lookup(encoding).name in ("idna", "punycode"):  # They take quadratic time, and are not for text.
+                continue
             return data.decode(encoding).encode("utf-8", "replace").decode()
         except (LookupError, ValueError):
             continue

@@ -2,10 +2,9 @@
 
 import json
 import re
-import tomllib
 from itertools import groupby
 
-from raison_history import outlining, paths
+from raison_history import bounded_toml, outlining, paths
 from raison_history.breakage import erasure
 from raison_history.breakage.fixes import entry_says_fix, leaves_open, says_fix
 from raison_history.errors import MissingObject
@@ -98,7 +97,7 @@ def _installed(path: str, text: bytes) -> object:
     """What a manifest says that reaches those who install the package."""
     try:
         if path.endswith(".toml"):
-            settings = tomllib.loads(text.decode())
+            settings = bounded_toml.loads(text.decode())
             declared = settings.get("project") or settings.get("tool", {}).get("poetry", {})
         else:
             declared = json.loads(text, object_hook=lambda found: {k: v for k, v in found.items() if k != "types"})

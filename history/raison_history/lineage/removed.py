@@ -33,7 +33,7 @@ def fates(versions: Versions, struck: Struck, name: str, path: str | None = None
     starts += [(touch, key, False) for touch, key in _touches(versions, changes.renames_from(name), path)]
     found: dict[tuple[str, str], Event | Place] = {}
     with versions.saving():
-        for touch, key, removed in sorted(starts, key=lambda start: -start[0].generation):
+        for touch, key, removed in sorted(starts, key=lambda start: (-start[0].generation, start[0].path, start[1])):
             traced = versions.traced(touch)
             change = traced.removed[key] if removed else traced.to[key][0]
             if change.old and key != FILE and is_named(change.old.name, name):

@@ -79,8 +79,8 @@ class Tracer:
             now = rows[0].new
             assert now
             written = set(lines(now.blob)[now.start - 1 : now.end])
-            for old in filter(None, (row.old for row in rows)):
-                written.difference_update(lines(old.blob)[old.start - 1 : old.end])
+            for was in filter(None, (row.old for row in rows)):
+                written.difference_update(lines(was.blob)[was.start - 1 : was.end])
             changes += [row._replace(carried=not written) for row in rows]
         return changes
 

@@ -22,4 +22,4 @@ class Paths:
     def numbers(self, paths: set[str]) -> dict[str, int]:
         """Adds those that are new, so it needs a transaction."""
         insert = "insert into paths(path) values (?) returning id"
-        return {path: self.find(path) or self._database.value(insert, os.fsencode(path)) for path in paths}
+        return {path: self.find(path) or self._database.value(insert, os.fsencode(path)) for path in sorted(paths)}

@@ -48,10 +48,12 @@ def is_cpp(header: bytes) -> bool:
 
 def pieces(text: bytes) -> list[bytes]:
     """Cut after each brace that closes in the first column."""
-    parts, start = [], 0
+    parts, start, end, commented = [], 0, 0, False
     for close in _TOP_LEVEL_CLOSE.finditer(text):
-        end = close.end()
-        if text.rfind(b"/*", start, end) <= text.rfind(b"*/", start, end):
+        seen, end = end, close.end()
+        opened, closed = text.rfind(b"/*", seen, end), text.rfind(b"*/", seen, end)
+        commented = opened > closed or (commented and closed < 0)
+        if not commented:
             parts.append(text[start:end])
             start = end
     parts.append(text[start:])
