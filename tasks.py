@@ -4,7 +4,7 @@ python3 tasks.py raison ARGUMENTS...    the command itself
 python3 tasks.py install                only that installation
 python3 tasks.py test [ARGUMENTS...]    pytest
 python3 tasks.py coverage               the activation tests, which must cover 90% of that package
-python3 tasks.py lint                   ruff, mypy and import-linter
+python3 tasks.py lint                   ruff, mypy (also as for Windows and macOS) and import-linter
 python3 tasks.py installs [PYTHON]      install with uv and with pipx into scratch folders, and try each
 python3 tasks.py vsix                   check and build the VS Code extension, as dist/raison.vsix
 python3 tasks.py screenshot             remake the README's picture with that extension
@@ -21,6 +21,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
 PROGRAMS = VENV / ("Scripts" if os.name == "nt" else "bin")
+PLATFORMS = ("win32", "darwin")
 
 
 def install(development: bool) -> None:
@@ -92,7 +93,9 @@ def main(task: str = "", *arguments: str) -> int:
     if task == "bench":
         return run("python", str(ROOT / "benchmarks" / "speed.py"), *arguments, folder=None)
     checks = (("ruff", "check"), ("ruff", "format", "--check"), ("mypy", "--strict"), ("lint-imports",))
-    return max([run(*check) for check in checks])
+    # Each platform has a cache of its own, or it would spoil the others'.
+    elsewhere = [("mypy", "--strict", f"--platform={name}", f"--cache-dir=.mypy_cache/{name}") for name in PLATFORMS]
+    return max([run(*check) for check in (*checks, *elsewhere)])
 
 
 if __name__ == "__main__":
