@@ -15,7 +15,7 @@ class Graph:
 
     def _load(self, commit: int) -> None:
         if commit > self._last:
-            edges = self._commits.graph(after=self._last)
+            edges = self._commits.edges(after=self._last)
             self._first.update(zip(edges.commits, edges.first_parents, strict=True))
             self._generation.update(zip(edges.commits, edges.generations, strict=True))
             self._others.update(edges.other_parents)

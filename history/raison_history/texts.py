@@ -46,7 +46,9 @@ class Texts:
             self._texts.put(blob, normalise(data), len(data) + 200)
 
     def at(self, place: Place | None) -> bytes:
-        return b"\n".join(self.text(place.blob).split(b"\n")[place.start - 1 : place.end]) if place else b""
+        if place is None:
+            return b""
+        return b"\n".join(self.text(place.blob).split(b"\n", place.end)[place.start - 1 : place.end])
 
     def outline(self, path: str, blob: str | None) -> Outline:
         if blob is None:

@@ -61,9 +61,13 @@ def differing(old: bytes, new: bytes) -> tuple[int, int]:
     return top, 0 if line_end < 0 else len(old) - line_end - 1
 
 
+def perhaps_only_in(text: bytes, other: bytes) -> set[bytes]:
+    """All the lines that `other` lacks, and perhaps a few that it has outside the part where the two differ."""
+    top, bottom = differing(text, other)
+    return set(text[top : len(text) - bottom].split(b"\n")).difference(other[top : len(other) - bottom].split(b"\n"))
+
+
 def lost(old: bytes, new: bytes) -> set[bytes]:
     """The distinctive lines of `old` that `new` has nowhere."""
-    top, bottom = differing(old, new)
-    gone = set(old[top : len(old) - bottom].split(b"\n")).difference(new[top : len(new) - bottom].split(b"\n"))
-    found = distinctive(b"\n".join(gone))
+    found = distinctive(b"\n".join(perhaps_only_in(old, new)))
     return found.difference(new.translate(None, b" \t").split(b"\n")) if found else found

@@ -2,8 +2,8 @@
 
 import functools
 import importlib
-from importlib import resources
 from itertools import accumulate
+from pathlib import Path
 
 import tree_sitter
 
@@ -23,7 +23,7 @@ def grammar(language: Language) -> tree_sitter.Language:
 
 @functools.cache
 def query(language: Language) -> tree_sitter.Query:
-    folder = resources.files("raison_symbols.languages")
+    folder = Path(__file__).with_name("languages")
     source = "\n".join((folder / f"{name}.scm").read_text("utf-8") for name in language.queries)
     return tree_sitter.Query(grammar(language), source)
 

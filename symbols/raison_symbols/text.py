@@ -55,7 +55,9 @@ def unfit(text: bytes) -> str | None:
         return f"larger than {MAX_SOURCE_BYTES // 1_000_000} MB"
     if b"\0" in text[:8000]:
         return "binary"
-    if len(text) > 2000 and len(text) > MAX_MEAN_LINE_BYTES * (text.count(b"\n") + 1):
+    ends = len(text) // 4, len(text)
+    # The first quarter nearly always settles it.
+    if len(text) > 2000 and all(len(text) > MAX_MEAN_LINE_BYTES * (text.count(b"\n", 0, end) + 1) for end in ends):
         return "minified"
     if b"enerated" in (top := text[:600].lower()) and _GENERATED.search(top):
         return "generated"

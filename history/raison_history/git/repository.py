@@ -98,8 +98,8 @@ class Repository:
         done = self.git.attempt("--literal-pathspecs", "ls-tree", "-r", "-z", "--full-tree", commit, "--", *paths)
         if done.returncode:
             raise MissingObject(f"This clone lacks the tree of {commit}. Check that commit out once, and ask again.")
-        entries = (entry.partition(b"\t") for entry in done.stdout.split(b"\0")[:-1])
-        return {os.fsdecode(path): info.split()[2].decode() for info, _, path in entries if b" blob " in info}
+        entries = (entry.partition("\t") for entry in os.fsdecode(done.stdout).split("\0")[:-1])
+        return {path: info[12:] for info, _, path in entries if info.startswith("blob", 7)}
 
     def files_holding(self, commit: str, texts: Sequence[bytes], extensions: Sequence[str] = ()) -> list[str]:
         """The files of a commit that hold any of the texts, each of which is one line."""

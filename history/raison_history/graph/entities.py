@@ -7,7 +7,7 @@ from raison_history import paths
 
 MAX_MENTIONS = 300
 
-_SPAN = re.compile(r"`+~?([^`\n]{2,200})`+")
+_SPAN = re.compile(r"(?<!`)`++~?([^`\n]{2,200})`+")
 _FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
 _ADDRESS = re.compile(r"\b[a-z]{2,8}://\S+")
 _BROWSED = re.compile(r"https?://\S{1,200}?/(?:blob|tree)/[^/\s]+/([\w./-]+)")

@@ -2,7 +2,6 @@
 
 import functools
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 
 from raison_history.breakage.declared import Declaration, declarations
 from raison_history.errors import RaisonError
@@ -44,6 +43,8 @@ def _close_gaps(repository: Repository, index: Index) -> bool:
 
 
 def _add_missing(repository: Repository, index: Index, head: str, progress: Progress) -> None:
+    from concurrent.futures import ThreadPoolExecutor
+
     git = repository.git
     listed = log.ancestry(git, head, index.commits.tips())
     lacking = index.commits.lacking([line[0] for line in listed])

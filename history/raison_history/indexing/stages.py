@@ -6,7 +6,6 @@ import gc
 import os
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor, as_completed
 from pathlib import Path
 
 from raison_history.errors import MissingObject
@@ -137,6 +136,8 @@ def _share_out(
         _outline(project, present, listed)
         _trace(project, work[::-1], followed)
         return
+    from concurrent.futures import ThreadPoolExecutor, as_completed
+
     # A version of a file is cheap only after its neighbour. So two workers start from the ends of a stretch of
     # history, and go on until they meet.
     shares = [work[at : at + _SHARE] for at in range(0, len(work), _SHARE)]

@@ -1,7 +1,5 @@
 """The unit of work: what one commit did to the symbols of one file. A pure function of the commit."""
 
-import functools
-
 from raison_history.git import log
 from raison_history.git.log import FileDiff
 from raison_history.lineage.step import Found, Pair, Step
@@ -9,6 +7,7 @@ from raison_history.project import Project
 from raison_history.records import FILE, Change, Place, Touch
 from raison_symbols.cache import Cache
 from raison_symbols.kinds import COSMETIC, UNCHANGED, Kind, compare, compare_files
+from raison_symbols.lines import perhaps_only_in
 from raison_symbols.model import Outline, Symbol
 
 
@@ -72,17 +71,24 @@ class Tracer:
             mixed = left
         keys = {FILE, *(symbol.key for symbol in mixed)}
         by_side = [_changes(step, diff, side, keys) for side, (step, diff) in enumerate(sides)]
-        text = self._project.texts.text
-        lines = functools.cache(lambda blob: text(blob).translate(None, b" \t").split(b"\n"))
         for key in sorted(keys):
             rows = [found[key] for found in by_side]
-            now = rows[0].new
-            assert now
-            written = set(lines(now.blob)[now.start - 1 : now.end])
-            for was in filter(None, (row.old for row in rows)):
-                written.difference_update(lines(was.blob)[was.start - 1 : was.end])
-            changes += [row._replace(carried=not written) for row in rows]
+            carried = self._inherits(rows[0].new, [row.old for row in rows if row.old])
+            changes += [row._replace(carried=carried) for row in rows]
         return changes
+
+    def _inherits(self, new: Place | None, olds: list[Place]) -> bool:
+        """Whether each line, spacing aside, is one that a parent had."""
+        texts = self._project.texts
+        if not (new and olds):
+            return False
+        if new.key == FILE:
+            # Where git merged a file by itself, the parts that differ are enough to show it.
+            unsure = (perhaps_only_in(texts.text(new.blob), texts.text(old.blob)) for old in olds)
+            if not set.intersection(*unsure):
+                return True
+        written = set(texts.at(new).translate(None, b" \t").split(b"\n"))
+        return not written.difference(*(texts.at(old).translate(None, b" \t").split(b"\n") for old in olds))
 
 
 def _changes(step: Step, diff: FileDiff, side: int, only: set[str] | None) -> dict[str, Change]:

@@ -1,9 +1,9 @@
 """The adapters that are installed: Raison's own and any other package's, all found by their entry points."""
 
 import functools
-from importlib import metadata
 from typing import NamedTuple
 
+from raison_history import plugins
 from raison_history.errors import RaisonError
 from raison_history.sources.contract import Adapter
 
@@ -23,12 +23,12 @@ class Registry(NamedTuple):
 @functools.cache
 def installed() -> Registry:
     found = Registry({}, [])
-    for point in sorted(metadata.entry_points(group=GROUP), key=lambda point: point.name):
+    for name, point in plugins.entry_points(GROUP).items():
         try:
-            adapter = point.load()()
-            if not isinstance(adapter, Adapter) or adapter.name != point.name:
-                raise TypeError(f"it is not an Adapter named {point.name}")
+            adapter = plugins.load(point)()
+            if not isinstance(adapter, Adapter) or adapter.name != name:
+                raise TypeError(f"it is not an Adapter named {name}")
             found.adapters[adapter.name] = adapter
         except Exception as error:  # Another package's fault must not take the rest with it.
-            found.problems.append(f"The source {point.name} did not load ({error}). Upgrade or remove its package.")
+            found.problems.append(f"The source {name} did not load ({error}). Upgrade or remove its package.")
     return found

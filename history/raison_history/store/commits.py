@@ -98,10 +98,7 @@ class Commits:
     def count(self) -> int:
         return int(self._db.value("select count(*) from commits"))
 
-    def edges(self, after: int) -> list[tuple[int, int, str]]:
-        return self._db.rows("select id, generation, parents from commits where id > ? order by id", after)
-
-    def graph(self, after: int) -> Edges:
+    def edges(self, after: int) -> Edges:
         """For the rows after one. They come as JSON arrays, which is many times as quick as row by row."""
         sql = """select json_group_array(id), json_group_array(generation), json_group_array(cast(parents as integer)),
             json_group_array(json_array(id, parents)) filter (where instr(parents, ' ')) from commits where id > ?"""

@@ -1,9 +1,8 @@
 """The checks that are installed: Raison's own, and any other package's, found by their entry points."""
 
 import functools
-import importlib
-from importlib import metadata
 
+from raison_history import plugins
 from raison_history.errors import RaisonError
 from raison_server.checks.contract import Check
 
@@ -22,9 +21,8 @@ BUILT_IN = {
 
 
 @functools.cache
-def _others() -> dict[str, metadata.EntryPoint]:
-    points = sorted(metadata.entry_points(group=GROUP), key=lambda point: point.name)
-    return {point.name: point for point in points if point.name not in BUILT_IN}
+def _others() -> dict[str, str]:
+    return {name: point for name, point in plugins.entry_points(GROUP).items() if name not in BUILT_IN}
 
 
 def names() -> list[str]:
@@ -40,11 +38,7 @@ def known(name: str) -> str:
 
 
 def load(name: str) -> Check:
-    if name in BUILT_IN:
-        module, _, attribute = BUILT_IN[name].partition(":")
-        check = getattr(importlib.import_module(f"{__package__}.{module}"), attribute)
-    else:
-        check = _others()[name].load()
+    check = plugins.load(f"{__package__}.{BUILT_IN[name]}" if name in BUILT_IN else _others()[name])
     if not isinstance(check, Check) or check.name != name:
         raise TypeError(f"it is not a Check named {name}")
     return check

@@ -2,7 +2,6 @@
 
 import gc
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from raison_history import paths
@@ -35,6 +34,8 @@ def findings(versions: Versions, fixes: Sequence[Commit], workers: int, nested: 
     workers = min(workers, _MAX_WORKERS, len(left) // _WORTH_A_PROCESS)
     if workers < 2:
         return found | _find(culprits, left, advance)
+    from concurrent.futures import ThreadPoolExecutor
+
     pool = [Worker(niceness=10, own_group=not nested, retried=True) for _ in range(workers)]
     size = _WORTH_A_PROCESS // 2
     shares = iter([left[at : at + size] for at in range(0, len(left), size)])

@@ -4,7 +4,7 @@ import functools
 import json
 import math
 from collections.abc import Mapping, Sequence
-from importlib import resources
+from pathlib import Path
 from typing import Any
 
 LEAD = "+"
@@ -16,7 +16,7 @@ Tree = Any
 
 @functools.cache
 def _trees() -> list[Tree]:
-    trees: list[Tree] = json.loads(resources.files(__package__).joinpath("model.json").read_bytes())
+    trees: list[Tree] = json.loads(Path(__file__).with_name("model.json").read_bytes())
     return trees
 
 
