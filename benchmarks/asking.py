@@ -9,7 +9,7 @@ import re
 import statistics
 from pathlib import Path
 
-from speed import RAISON, git, seconds, timed
+from measuring import RAISON, git, seconds, timed
 from stdio import Client
 
 QUESTIONS, WARM_UP = 100, 5

@@ -1,157 +1,198 @@
-"""Raison's speed beside git's, in one run on one clone: python3 tasks.py bench CLONE
+"""Raison's speed and size beside git's, in one run on one clone: python3 tasks.py bench CLONE [--only PART...]
 
 The work is done in a temporary copy, so the clone and its index are left alone.
 """
 
 import argparse
-import contextlib
 import random
-import re
 import shutil
 import statistics
-import subprocess
-import sys
 import tempfile
-import time
-from collections.abc import Callable
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
-import psutil
-
+import serving
+from measuring import RAISON, Run, git, seconds, watched
 from raison_history.indexing.stages import processors
 from raison_history.paths import is_product
 from raison_history.texts import has_symbols
+from raison_server.lsp.lanes import IDLE_SECONDS
 from raison_symbols.extract import Extractor
 from raison_symbols.model import Outline, Symbol
-from stdio import Client
 
-RAISON = [sys.executable, "-P", "-m", "raison_server"]
-FILES, LOG_L_SYMBOLS, REPEATS = 20, 30, 3
-CITATION = re.compile(r"\[[0-9a-f]{7}\]\(")
-
-
-def timed(work: Callable[..., Any], *arguments: Any) -> tuple[float, Any]:
-    start = time.perf_counter()
-    result = work(*arguments)
-    return time.perf_counter() - start, result
+FILES, COLD_FILES, SYMBOLS, LONG_FILE = 20, 10, 30, 3000
+PARTS = ("cold", "growth", "index", "warm", "later", "lenses", "catch-up", "idle", "vectors")
+WATCHED_SECONDS = 20
 
 
-def seconds(*command: str) -> float:
-    return timed(lambda: subprocess.run(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, check=True))[0]
+def row(what: str, taken: float, beside: tuple[str, float] | None = None, note: object = "") -> None:
+    amount = f"{taken:7.2f} s " if taken >= 0.2 else f"{1000 * taken:7.1f} ms"
+    share = taken / beside[1] if beside else 0
+    ratio = (f"1/{1 / share:.0f} of {beside[0]}" if share < 0.1 else f"{share:.2f} x {beside[0]}") if beside else ""
+    print(f"{what:42}{amount}  {ratio:26}{note}".rstrip(), flush=True)
 
 
-def git(root: Path, *arguments: str) -> str:
-    return subprocess.run(["git", "-C", root, *arguments], capture_output=True, check=True).stdout.decode(
-        errors="replace"
-    )
+def p95(times: list[float]) -> float:
+    return statistics.quantiles(times, n=20)[-1]
 
 
-def sample(root: Path) -> dict[str, Outline]:
-    """Seeded, so that two runs on one commit ask about the same symbols."""
-    paths = [path for path in git(root, "ls-files", "-z").split("\0") if has_symbols(path) and is_product(path)]
-    random.Random(1).shuffle(paths)
-    outlines = (
-        (path, Extractor().outline(path, (root / path).read_bytes())) for path in paths if (root / path).is_file()
-    )
-    chosen = {}
-    for path, outline in outlines:
-        if len(outline.symbols) >= 5 and len(chosen) < FILES:
-            chosen[path] = outline
-    return chosen
+class Bench:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.head = git(root, "rev-parse", "HEAD")
+        self.derived = root / ".git" / "raison"
+        self.sources = [
+            path
+            for path in git(root, "ls-files", "-z").split("\0")
+            if has_symbols(path) and is_product(path) and (root / path).is_file()
+        ]
+        random.Random(1).shuffle(self.sources)  # Seeded, so that two runs on one commit ask about the same symbols.
+        self.files: serving.Files = {}
+        for path in self.sources:
+            if len(self.files) < FILES and len((outline := self.outline(path)).symbols) >= 5:
+                self.files[path] = outline
+        symbols = [(path, symbol) for path, outline in self.files.items() for symbol in outline.symbols]
+        self.symbols: list[tuple[str, Symbol]] = random.Random(1).sample(symbols, min(SYMBOLS, len(symbols)))
 
+    def outline(self, path: str) -> Outline:
+        return Extractor().outline(path, (self.root / path).read_bytes())
 
-def index(root: Path) -> tuple[float, float]:
-    """Seconds from no index, and the peak memory of all its processes together, in MB."""
-    shutil.rmtree(root / ".git" / "raison", ignore_errors=True)
-    start, peak = time.perf_counter(), 0
-    command = [*RAISON, "-C", str(root), "index", "--until", "symbols"]
-    process = psutil.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
-    while True:
-        with contextlib.suppress(psutil.Error):
-            peak = max(peak, sum(each.memory_info().rss for each in (process, *process.children(recursive=True))))
-        with contextlib.suppress(psutil.TimeoutExpired):
-            if process.wait(0.1):
-                raise RuntimeError(f"This failed: {' '.join(command)}")
-            return time.perf_counter() - start, peak / 1e6
+    def baseline(self, *arguments: str) -> tuple[str, float]:
+        """The median of three, unless it is slow enough to be steady."""
+        times = [seconds("git", "-C", self.root, *arguments)]
+        times += [seconds("git", "-C", self.root, *arguments) for _ in range(2 * (times[0] < 10))]
+        row(name := f"git {' '.join(arguments)}", statistics.median(times))
+        return name, statistics.median(times)
 
+    @cached_property
+    def log_p(self) -> tuple[str, float]:
+        return self.baseline("log", "-p")
 
-def hover(client: Client, root: Path, path: str, outline: Outline, symbol: Symbol) -> str:
-    column = outline.lines[symbol.line - 1].find(symbol.code.name.encode())
-    place = {
-        "textDocument": {"uri": (root / path).as_uri()},
-        "position": {"line": symbol.line - 1, "character": column},
-    }
-    reply = client.request("textDocument/hover", place)
-    return str(reply["contents"]["value"]) if reply else ""
+    @cached_property
+    def log_l(self) -> tuple[str, float]:
+        times = [seconds("git", "-C", self.root, "log", f"-L{s.start},{s.end}:{path}") for path, s in self.symbols]
+        row(f"git log -L, median of {len(times)}", statistics.median(times))
+        return "git log -L", statistics.median(times)
 
+    def indexed(self, stage: str, anew: bool = False) -> Run:
+        if anew:
+            shutil.rmtree(self.derived, ignore_errors=True)
+        return watched(*RAISON, "-C", self.root, "index", "--until", stage)
 
-def open_file(client: Client, root: Path, path: str, outline: Outline) -> None:
-    """Returns once its history is read: a client that cannot refresh lenses is kept waiting for them."""
-    uri = (root / path).as_uri()
-    item = {"uri": uri, "languageId": "", "version": 0, "text": outline.text.decode(errors="replace")}
-    client.notify("textDocument/didOpen", {"textDocument": item})
-    client.request("textDocument/codeLens", {"textDocument": {"uri": uri}})
+    def size(self) -> str:
+        packs = sum(file.stat().st_size for file in (self.root / ".git/objects/pack").glob("*.pack"))
+        own = sum(file.stat().st_size for file in self.derived.rglob("*") if file.is_file())
+        return f"{own / 1e6:.0f} MB on disk, {own / packs:.2f} x the packs"
 
+    def hovers(self, what: str, state: str) -> None:
+        times, uncited, peaks = serving.hovers(self.root, self.files, state)
+        row(what, p95(times), self.log_l, f"{len(times)} symbols, and {uncited} with no citation; {peaks}")
 
-def warm_hovers(root: Path, files: dict[str, Outline]) -> tuple[list[float], int]:
-    """Each symbol is asked once. Returns the times of the hovers that cite a commit, and how many did not."""
-    client = Client([*RAISON, "lsp"], root)
-    for path, outline in files.items():
-        open_file(client, root, path, outline)
-    client.wait_until_ready()
-    asked = [timed(hover, client, root, path, o, symbol) for path, o in files.items() for symbol in o.symbols]
-    client.close()
-    times = [taken for taken, text in asked if CITATION.search(text)]
-    return times, len(asked) - len(times)
+    def cold(self) -> None:
+        times = []
+        for path, outline in list(self.files.items())[:COLD_FILES]:
+            shutil.rmtree(self.derived, ignore_errors=True)
+            times.append(serving.first_hover(self.root, path, outline))
+        row(f"first hover, no index, median of {len(times)}", statistics.median(times), self.log_p)
+        self.hovers("hover while indexing, p95", "indexing")
 
+    def growth(self) -> None:
+        """`index` gives the whole."""
+        line = git(self.root, "rev-list", "--first-parent", "--reverse", "HEAD").split()
+        total = self.commits("HEAD")
+        for share in (0.1, 0.3):
+            low, high = 0, len(line) - 1
+            while low < high:
+                middle = (low + high) // 2
+                low, high = (middle + 1, high) if self.commits(line[middle]) < share * total else (low, middle)
+            git(self.root, "checkout", "--quiet", line[low])
+            self.report_index(f"  the first {self.commits('HEAD'):,} commits", self.baseline("log", "-p"))
+        git(self.root, "checkout", "--quiet", self.head)
 
-def first_hover(root: Path, path: str, outline: Outline) -> float:
-    shutil.rmtree(root / ".git" / "raison", ignore_errors=True)
-    start = time.perf_counter()
-    client = Client([*RAISON, "lsp"], root)
-    open_file(client, root, path, outline)
-    if not CITATION.search(hover(client, root, path, outline, outline.symbols[0])):
-        raise RuntimeError(f"The first hover in {path} cites nothing.")
-    taken = time.perf_counter() - start
-    client.close()
-    return taken
+    def commits(self, revision: str) -> int:
+        return int(git(self.root, "rev-list", "--count", revision))
 
+    def report_index(self, what: str, log_p: tuple[str, float]) -> None:
+        run = self.indexed("symbols", anew=True)
+        row(what, run.seconds, log_p, f"{run.peaks}; {self.size()}")
 
-def measure(root: Path) -> None:
-    files = sample(root)
-    symbols = [(path, symbol) for path, outline in files.items() for symbol in outline.symbols]
-    asked = random.Random(1).sample(symbols, min(LOG_L_SYMBOLS, len(symbols)))
-    log = ("git", "-C", str(root), "log")
-    log_p = statistics.median(seconds(*log, "-p") for _ in range(REPEATS))
-    log_l = statistics.median(seconds(*log, f"-L{s.start},{s.end}:{path}") for path, s in asked)
-    cold = statistics.median(first_hover(root, path, outline) for path, outline in list(files.items())[:5])
-    runs = [index(root) for _ in range(REPEATS)]
-    indexing, memory = statistics.median(taken for taken, _ in runs), max(peak for _, peak in runs)
-    times, uncited = warm_hovers(root, files)
-    p95 = statistics.quantiles(times, n=20)[-1]
-    why = statistics.median(seconds(*RAISON, "-C", str(root), "why", f"{path}:{s.line}") for path, s in asked)
+    def index(self) -> None:
+        self.report_index("index --until symbols", self.log_p)
 
-    head = git(root, "rev-parse", "--short", "HEAD").strip()
-    print(f"{git(root, 'rev-list', '--count', 'HEAD').strip()} commits at {head}, {processors()} processors")
-    print(f"git log -p                  {log_p:8.2f} s")
-    print(f"git log -L, median          {log_l * 1000:8.1f} ms")
-    print(f"warm hover, p95             {p95 * 1000:8.2f} ms  1/{log_l / p95:.0f} of git log -L")
-    print(f"  over {len(times)} symbols in {len(files)} files; {uncited} more had no citation")
-    print(f"index --until symbols       {indexing:8.2f} s   {indexing / log_p:.1f}x git log -p")
-    print(f"  peak memory, all processes{memory:8.0f} MB")
-    print(f"first hover, with no index  {cold:8.2f} s   {cold / log_p:.1f}x git log -p")
-    print(f"raison why, indexed, median {why:8.2f} s")
+    def warm(self) -> None:
+        self.indexed("symbols")
+        times = [seconds(*RAISON, "-C", self.root, "why", f"{path}:{s.line}") for path, s in self.symbols]
+        row(f"raison why, median of {len(times)}", statistics.median(times), self.log_l)
+
+    def later(self) -> None:
+        self.indexed("symbols")
+        for stage in ("evidence", "culprits"):
+            run = self.indexed(stage)
+            row(f"then the stage {stage}", run.seconds, self.log_p, f"{run.peaks}; {self.size()}")
+        self.hovers("warm hover, p95", "ready")
+
+    def lenses(self) -> None:
+        self.indexed("culprits")
+        path = min(self.sources, key=lambda path: abs((self.root / path).read_bytes().count(b"\n") - LONG_FILE))
+        outline, blame = self.outline(path), ("git blame", self.baseline("blame", path)[1])
+        found = serving.lenses(self.root, path, outline, next(item for item in self.files.items() if item[0] != path))
+        row(f"{found.count} lenses for {outline.height:,} lines, median", statistics.median(found.unchanged), blame)
+        row("  after an edit, median", statistics.median(found.edited), blame)
+        row("  on opening, with reading its history", found.opened, blame)
+
+    def catch_up(self) -> None:
+        self.indexed("culprits")
+        log_raw = self.baseline("log", "--raw")
+        path, outline = next(iter(self.files.items()))
+        new = [self.new_commit(number) for number in range(6)]
+        for what, commits in (("one new commit", new[:3]), ("back to a branch", [self.head, new[2], self.head])):
+            times = []
+            for commit in commits:
+                git(self.root, "checkout", "--quiet", commit)
+                times.append(self.indexed("symbols").seconds)
+            row(f"{what}: index --until symbols", statistics.median(times), log_raw)
+        times = serving.follows(self.root, path, outline, [*new[3:], self.head, new[5], self.head])
+        row("one new commit: a server's open file", statistics.median(times[:3]), log_raw)
+        row("back to a branch: a server's open file", statistics.median(times[3:]), log_raw)
+
+    def new_commit(self, number: int) -> str:
+        """On the head, with a line doubled in one function."""
+        path, symbol = self.symbols[number % len(self.symbols)]
+        lines = (self.root / path).read_bytes().split(b"\n")
+        middle = (symbol.line + symbol.end) // 2
+        (self.root / path).write_bytes(b"\n".join([*lines[:middle], *lines[middle - 1 :]]))
+        identity = ("-c", "user.name=Benchmark", "-c", "user.email=benchmark@example.com")
+        git(self.root, *identity, "commit", "--quiet", "--no-verify", "--all", "--message", f"Edit {number}")
+        commit = git(self.root, "rev-parse", "HEAD")
+        git(self.root, "checkout", "--quiet", self.head)
+        return commit
+
+    def idle(self) -> None:
+        self.indexed("culprits")
+        found = serving.idle(self.root, dict(list(self.files.items())[:5]), IDLE_SECONDS + 3, WATCHED_SECONDS)
+        note = f"{found.megabytes:.0f} MB in {found.processes} processes, with 5 files open"
+        row(f"idle server, processor time in {WATCHED_SECONDS} s", found.busy, note=note)
+
+    def vectors(self) -> None:
+        self.indexed("culprits")
+        run = self.indexed("vectors")
+        row("then the stage vectors", run.seconds, self.log_p, f"{run.peaks}; {self.size()}")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("clone", type=Path)
-    clone = parser.parse_args().clone.resolve()
+    parser.add_argument("--only", nargs="+", choices=PARTS, default=PARTS, metavar="PART", help=", ".join(PARTS))
+    options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
-        root = Path(folder).resolve() / clone.name
-        git(clone, "clone", "--quiet", ".", str(root))
-        measure(root)
+        root = Path(folder).resolve() / options.clone.resolve().name
+        git(options.clone, "clone", "--quiet", ".", str(root))
+        git(root, "checkout", "--quiet", "--detach")
+        bench = Bench(root)
+        print(f"{bench.commits('HEAD'):,} commits at {bench.head[:10]}, {processors()} processors")
+        for part in PARTS:
+            if part in options.only:
+                getattr(bench, part.replace("-", "_"))()
 
 
 if __name__ == "__main__":

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,7 @@ from typing import Any
 class Client:
     def __init__(self, command: list[str], root: Path) -> None:
         self.process = subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE)
-        self.state = ""
+        self.state = self.head = ""
         self._last_id = 0
         capabilities = {"general": {"positionEncodings": ["utf-8"]}}
         self.request("initialize", {"processId": None, "rootUri": root.as_uri(), "capabilities": capabilities})
@@ -31,7 +32,10 @@ class Client:
         return message["result"]
 
     def wait_until_ready(self) -> None:
-        while self.state != "ready":
+        self.wait_for(lambda: self.state == "ready")
+
+    def wait_for(self, condition: Callable[[], bool]) -> None:
+        while not condition():
             self._read()
 
     def _read(self) -> dict[str, Any]:
@@ -44,7 +48,7 @@ class Client:
             raise RuntimeError("The server stopped.")
         message: dict[str, Any] = json.loads(self.process.stdout.read(int(headers[b"content-length"])))
         if message.get("method") == "raison/status":
-            self.state = message["params"]["state"]
+            self.state, self.head = message["params"]["state"], message["params"].get("head")
             if self.state == "error":
                 raise RuntimeError(message["params"]["message"])
         return message

@@ -1,0 +1,132 @@
+"""What an editor waits for, over standard input and output."""
+
+import re
+import time
+from pathlib import Path
+from typing import NamedTuple
+
+from measuring import RAISON, Peaks, family, git, timed
+from raison_symbols.model import Outline, Symbol
+from stdio import Client
+
+CITATION = re.compile(r"\[[0-9a-f]{7}\]\(")
+Files = dict[str, Outline]
+
+
+class Editor(Client):
+    def __init__(self, root: Path) -> None:
+        super().__init__([*RAISON, "lsp"], root)
+        self.root = root
+
+    def _document(self, path: str) -> dict[str, str]:
+        return {"uri": (self.root / path).as_uri()}
+
+    def open(self, path: str, outline: Outline) -> int:
+        """Returns once its history is read: a client that cannot refresh lenses is kept waiting for them."""
+        item = self._document(path) | {"languageId": "", "version": 0, "text": outline.text.decode(errors="replace")}
+        self.notify("textDocument/didOpen", {"textDocument": item})
+        return self.lenses(path)
+
+    def lenses(self, path: str) -> int:
+        return len(self.request("textDocument/codeLens", {"textDocument": self._document(path)}))
+
+    def type_line(self, path: str, line: int, version: int) -> None:
+        place = {"line": line, "character": 0}
+        change = {"range": {"start": place, "end": place}, "text": "\n"}
+        document = self._document(path) | {"version": version}
+        self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [change]})
+
+    def cites(self, path: str, outline: Outline, symbol: Symbol) -> bool:
+        """Whether the hover is a full one."""
+        place = {"line": symbol.line - 1, "character": outline.lines[symbol.line - 1].find(symbol.code.name.encode())}
+        reply = self.request("textDocument/hover", {"textDocument": self._document(path), "position": place})
+        return bool(reply and CITATION.search(reply["contents"]["value"]))
+
+
+def first_hover(root: Path, path: str, outline: Outline) -> float:
+    start = time.perf_counter()
+    editor = Editor(root)
+    editor.open(path, outline)
+    if not editor.cites(path, outline, outline.symbols[0]):
+        raise RuntimeError(f"The first hover in {path} cites nothing.")
+    taken = time.perf_counter() - start
+    editor.close()
+    return taken
+
+
+class Hovers(NamedTuple):
+    times: list[float]
+    uncited: int
+    peaks: Peaks
+
+
+def hovers(root: Path, files: Files, state: str) -> Hovers:
+    """Each symbol once. Only a hover that cites a commit, and is answered while the server is in `state`, counts."""
+    editor, asked = Editor(root), []
+    with Peaks(editor.process.pid) as peaks:
+        for path, outline in files.items():
+            editor.open(path, outline)
+        editor.wait_for(lambda: editor.state in (state, "ready"))
+        for path, outline in files.items():
+            for symbol in outline.symbols:
+                time.sleep(0.005)  # So that each has to wake the server, as a user's would.
+                taken, cited = timed(editor.cites, path, outline, symbol)
+                asked += [(taken, cited)] * (editor.state == state)
+    editor.close()
+    return Hovers([taken for taken, cited in asked if cited], sum(not cited for _, cited in asked), peaks)
+
+
+class Lenses(NamedTuple):
+    count: int
+    opened: float
+    unchanged: list[float]
+    edited: list[float]
+
+
+def lenses(root: Path, path: str, outline: Outline, other: tuple[str, Outline]) -> Lenses:
+    editor = Editor(root)
+    editor.open(*other)
+    editor.wait_until_ready()
+    opened, count = timed(editor.open, path, outline)
+    editor.wait_until_ready()
+    unchanged, edited = [timed(editor.lenses, path)[0] for _ in range(10)], []
+    for version, symbol in enumerate(outline.symbols[:-11:-1], 1):
+        editor.type_line(path, symbol.line, version)
+        edited.append(timed(editor.lenses, path)[0])
+    editor.close()
+    return Lenses(count, opened, unchanged, edited)
+
+
+def follows(root: Path, path: str, outline: Outline, commits: list[str]) -> list[float]:
+    """From each checkout until the open file has its lenses for that commit."""
+    editor, times = Editor(root), []
+    editor.open(path, outline)
+    for commit in commits:
+        editor.wait_until_ready()
+        git(root, "checkout", "--quiet", commit)
+        times.append(timed(editor.wait_for, lambda c=commit: editor.head == c and editor.state != "reading")[0])
+    editor.wait_until_ready()
+    editor.close()
+    return times
+
+
+class Idle(NamedTuple):
+    megabytes: float
+    processes: int
+    busy: float
+    """Processor-seconds."""
+
+
+def idle(root: Path, files: Files, settling: float, watching: float) -> Idle:
+    editor = Editor(root)
+    for path, outline in files.items():
+        editor.open(path, outline)
+    editor.wait_until_ready()
+    time.sleep(settling)
+    processes = family(editor.process.pid)
+    before = sum(sum(process.cpu_times()[:2]) for process in processes)
+    time.sleep(watching)
+    busy = sum(sum(process.cpu_times()[:2]) for process in processes) - before
+    found = Idle(sum(process.memory_info().rss for process in processes) / 1e6, len(processes), busy)
+    editor.close()
+    return found
