@@ -12,7 +12,6 @@ from typing import NamedTuple
 from raison_history.errors import AskAgain, MissingObject
 from raison_history.evidence.library import Library
 from raison_history.git.patches import FilePatch, patches
-from raison_history.git.presence import pruned
 from raison_history.graph.history import Changed
 from raison_history.lineage.versions import Versions
 from raison_history.records import Commit, Gap
@@ -136,8 +135,7 @@ class Corpus:
 
     def _bridged(self, commits: Sequence[Commit]) -> list[Draft]:
         """A diff that the clone lacks is left out, and the commit is found by its message and its files."""
-        gone = pruned(self.project.repository.git, [c.sha for c in commits if not self.snapshot.has(c.id)])
-        readable = [c.sha for c in commits if len(c.parents) < 2 and not c.bulk and not c.gap and c.sha not in gone]
+        readable = [c.sha for c in commits if len(c.parents) < 2 and not c.bulk and not c.gap]
         changed, drafts = Changed(self.versions), {}
 
         def draft(commit: Commit, diffs: Sequence[FilePatch]) -> Draft:
