@@ -53,3 +53,29 @@ def test_a_head_parsed_without_its_body(text):
 def test_what_differs_in_weight_is_not_the_same_code(old, new):
     if tokens.same_code(tokens.code(old, C), tokens.code(new, C), C):
         assert not tokens.differ_in_weight(old, new, C)
+
+
+SHELL = language_of("a.sh")
+STATEMENTS = [
+    "LIMIT=3\n",
+    "# Cleans.\nclean () {\n\trm -f x\n}\n",
+    "check 'a title' '\n\thidden () {\n\t:\n}\n\n'\n",
+    "cat <<EOF\nint main() {\n}\n\nquoted () { :; }\nEOF\n",
+    "if true; then\ninner () {\n\t:\n}\n\nINNER=1\nfi\n",
+    "cat <<<word\n",
+]
+
+
+@quick
+@given(st.lists(st.sampled_from(STATEMENTS), min_size=1, max_size=5).map("\n".join))
+def test_a_script_parsed_in_parts(text):
+    text = text.encode()
+    whole = Reader(text, SHELL, parsing.parse(text, SHELL)).read()
+    assert [(s.code.text, s.start, s.end) for s in Extractor().outline("a.sh", text).symbols] == [
+        (each.code.text, each.start + 1, each.end + 1) for each in whole
+    ]
+
+
+def test_a_script_that_hands_itself_to_another_interpreter_is_not_shell():
+    assert language_of("viewer", b'#!/bin/sh\n# Not Tcl yet \\\nexec wish "$0" -- "$@"\n') is None
+    assert language_of("wrapper", b'#!/bin/sh\nexec perl other.pl "$@"\n') is SHELL

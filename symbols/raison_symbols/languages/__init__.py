@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from raison_symbols.languages import c_text, extra, extra_records, kotlin_text, python_text, typescript_text
+from raison_symbols.languages import c_text, extra, extra_records, kotlin_text, python_text, shell_text, typescript_text
 from raison_symbols.languages.record import (
     C_STRINGS,
     DOUBLE_QUOTED,
@@ -214,7 +214,7 @@ LANGUAGES = (
         "tree_sitter_bash:language",
         queries=("bash",),
         family="shell",
-        comments=rf"(?<![^\s;]){HASH_COMMENTS}",
+        comments=r"\#(?<![^\s;]\#)[^\n]*",
         # A whole word is one token, because `a=b` and `a = b` mean different things.
         strings="|".join(
             (
@@ -228,6 +228,7 @@ LANGUAGES = (
         interpreters=("bash", "sh", "dash", "ksh"),
         free_semicolons=True,
         imports=("command",),
+        pieces=shell_text.pieces,
     ),
     *(extra_records.LANGUAGES if extra.library() else ()),
 )
@@ -235,6 +236,8 @@ LANGUAGES = (
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
 _BY_INTERPRETER = {name: language for language in LANGUAGES for name in language.interpreters}
 _SHEBANG = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-\S+[ \t]+)*)?(Rscript|[a-z]+)")
+# A script that starts as a shell's only to hand itself to another interpreter, as Tcl and Perl scripts often do.
+_HANDOVER = re.compile(rb"""\bexec +\S*(?:wish|tclsh|expect|perl|guile)\b[^\n]*\$\{?(?:0|argv0)""")
 
 
 def _extension(path: str) -> str:
@@ -257,4 +260,4 @@ def language_of(path: str, text: bytes = b"") -> Language | None:
     if extension := _extension(path):
         return _CPP if extension == ".h" and c_text.is_cpp(text) else _BY_EXTENSION.get(extension)
     shebang = _SHEBANG.match(text)
-    return _BY_INTERPRETER.get(shebang[1].decode()) if shebang else None
+    return _BY_INTERPRETER.get(shebang[1].decode()) if shebang and not _HANDOVER.search(text, 0, 600) else None
