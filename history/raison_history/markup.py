@@ -9,22 +9,21 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from raison_history import paths
+from raison_symbols.patterns import lazy
 
 EXTENSIONS = (".md", ".markdown", ".mdx", ".rst", ".adoc")
 
-_FENCE = re.compile(r"(`{3,}+)[^`]*$|(~{3,}+) ?\w*$")
-_ADOC_FENCE = re.compile(r"(-{4}|\.{4}|/{4})$")
-_RULE = re.compile(r"([-=~^*#+\"'`_.:])\1++$")
-_ITEM = re.compile(r"(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+")
-_ADMONITION = re.compile(
-    r"\.\. (?:note|warning|important|attention|caution|tip|hint|admonition|version\w+|deprecated)::"
-)
-_KEY = re.compile(r"([A-Za-z][\w -]{0,40}):(.*)")
+_FENCE = lazy(r"(`{3,}+)[^`]*$|(~{3,}+) ?\w*$")
+_ADOC_FENCE = lazy(r"(-{4}|\.{4}|/{4})$")
+_RULE = lazy(r"([-=~^*#+\"'`_.:])\1++$")
+_ITEM = lazy(r"(?:[-*+•]|\d{1,3}[.)]|#\.)[ \t]+")
+_ADMONITION = lazy(r"\.\. (?:note|warning|important|attention|caution|tip|hint|admonition|version\w+|deprecated)::")
+_KEY = lazy(r"([A-Za-z][\w -]{0,40}):(.*)")
 
-_CODE = re.compile(r"(?::[\w:-]{1,30}:)?(?<!`)(``?)(?!`)(.{1,300}?)(?<!`)\1(?!`)(__?(?!\w))?")
-_HELD = re.compile("\0(\\d+)\0")
+_CODE = lazy(r"(?::[\w:-]{1,30}:)?(?<!`)(``?)(?!`)(.{1,300}?)(?<!`)\1(?!`)(__?(?!\w))?")
+_HELD = lazy("\0(\\d+)\0")
 _INLINE = tuple(
-    (re.compile(pattern), plain)
+    (lazy(pattern), plain)
     for pattern, plain in (
         (r"!\[[^\[\]]{0,300}+\](?:\([^()]{0,500}+\)|\[[^\[\]]{0,100}+\])|\[\^\w{1,20}\]|\[[#\d]{1,9}\]_", ""),
         (r"\[([^\[\]]{0,300}+)\](?:\((?:[^()]|\([^()]{0,100}+\)){0,500}+\)|\[[^\[\]]{0,100}+\])", r"\1"),

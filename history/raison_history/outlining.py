@@ -6,6 +6,7 @@ own, except in a worker whose death is made good by its caller.
 
 from __future__ import annotations
 
+import atexit
 import contextlib
 import copyreg
 import faulthandler
@@ -34,6 +35,7 @@ UNPARSABLE = "more than its parser can handle"
 PARSE_SECONDS, SECONDS_A_MEGABYTE = 5.0, 10.0
 
 _parser = workers.Worker(niceness=0, preload="raison_symbols.extract")
+atexit.register(_parser.stop)
 _turn = threading.Lock()
 _unparsable: Cache[tuple[Language, bytes], bool] = Cache(4_000_000)
 

@@ -2,22 +2,24 @@
 
 import re
 
-_VENDORED = re.compile(r"(?:^|/)(?:node_modules|bower_components|vendor|third[_-]?party|site-packages)/|[.-]min\.js$")
-_TEST = re.compile(
+from raison_symbols.patterns import lazy
+
+_VENDORED = lazy(r"(?:^|/)(?:node_modules|bower_components|vendor|third[_-]?party|site-packages)/|[.-]min\.js$")
+_TEST = lazy(
     r"(?:^|/)(?:[\w-]*[_-])?(?:tests?|specs?|__tests__|testsuite|testdata|fixtures|e2e)/"
     r"|(?:^|/)(?:test[_-][^/]*|conftest\.py)$|[._-](?:tests?|spec)\.\w+$|[a-z]Tests?\.\w+$"
 )
-_PROSE = re.compile(
+_PROSE = lazy(
     r"(?:^|/)(?:docs?|documentation|man)/|\.(?:md|mdx|rst|txt|adoc|\d|\d\.(?:in|xml)|man|pod)$"
     r"|(?:^|/)(?:readme|licen[cs]e|authors|copying|notice|contributing|todo|faq)[^/]*(?<!\.py)(?<!\.[jt]s)$",
     re.IGNORECASE,
 )
-_CHANGELOG = re.compile(
+_CHANGELOG = lazy(
     r"(?:^|/)(?:changes|changelog|news|history|release[_-]?notes|releases)(?:\.(?:md|rst|txt|adoc|xml))?$"
     r"|(?:^|/)(?:\.changeset|changelog\.d|newsfragments|releasenotes/notes|changelogs/unreleased)/[^/]+$",
     re.IGNORECASE,
 )
-_TOOLING = re.compile(r"(?:^|/)\.[^/]+(?:/|$)|(?:^|/)(?:examples?|benchmarks?)/|\.lock$|-lock\.\w+$|(?:^|/)tox\.ini$")
+_TOOLING = lazy(r"(?:^|/)\.[^/]+(?:/|$)|(?:^|/)(?:examples?|benchmarks?)/|\.lock$|-lock\.\w+$|(?:^|/)tox\.ini$")
 
 
 def is_vendored(path: str) -> bool:

@@ -5,36 +5,38 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
+from raison_symbols.patterns import lazy
+
 MARK = "[redacted]"
 
-_MIXED_RUN = re.compile(r"[\w-]{20}(?<![a-z_-]{12})")
-_SLACK = re.compile(r"xox\w-")
-_LOGIN = re.compile(r"[:/][^\s:/@]++@(?<=\S{8})")
-_CREDENTIAL = re.compile(r"key|pass|token|pwd|secret|contrase")
-_ASSIGNED = re.compile(r"(?:key|passw(?:or)?d|pass|token|pwd|secret|contrase.a)\w{0,60}+[\]'\"]{0,2} *+[:=]")
+_MIXED_RUN = lazy(r"[\w-]{20}(?<![a-z_-]{12})")
+_SLACK = lazy(r"xox\w-")
+_LOGIN = lazy(r"[:/][^\s:/@]++@(?<=\S{8})")
+_CREDENTIAL = lazy(r"key|pass|token|pwd|secret|contrase")
+_ASSIGNED = lazy(r"(?:key|passw(?:or)?d|pass|token|pwd|secret|contrase.a)\w{0,60}+[\]'\"]{0,2} *+[:=]")
 # Tables that turn a run of some characters into a run of "a", which `in` finds far faster than a pattern does.
 _BASE64 = bytes(ord("a") * (byte < 128 and (chr(byte).isalnum() or chr(byte) == "+")) for byte in range(256))
 _NAME = bytes(ord("a") * (byte >= 128 or chr(byte).isalnum() or chr(byte) in "_-") for byte in range(256))
-_COMMIT_ID = re.compile(r"(?:(?<=[ /(])|^)[0-9a-f]{16,64}\b")
-_KEY_BLOCK = re.compile(
+_COMMIT_ID = lazy(r"(?:(?<=[ /(])|^)[0-9a-f]{16,64}\b")
+_KEY_BLOCK = lazy(
     r"-{0,5}BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-+\s[\s\S]*?(?:END [A-Z0-9 ]{0,30}KEY(?: BLOCK)?-*|\Z)"
 )
-_LONG_TOKEN = re.compile(r"[A-Za-z0-9+/_-]{24,}={0,2}")
-_WORDLIKE = re.compile(r"[A-Z]?[a-z]{4,}|[A-Z]{5,}")
-_PATH_WORD = re.compile(r"[a-z][a-z_-]{2,}\d?")
-_PLAIN_PIECE = re.compile(r"[A-Z]?[a-z]*\d*|[A-Z]+\d*|[0-9a-f]+|[0-9A-F]+")
+_LONG_TOKEN = lazy(r"[A-Za-z0-9+/_-]{24,}={0,2}")
+_WORDLIKE = lazy(r"[A-Z]?[a-z]{4,}|[A-Z]{5,}")
+_PATH_WORD = lazy(r"[a-z][a-z_-]{2,}\d?")
+_PLAIN_PIECE = lazy(r"[A-Z]?[a-z]*\d*|[A-Z]+\d*|[0-9a-f]+|[0-9A-F]+")
 _WINDOW, _OVERLAP = 2000, 400
 
 # Common token formats that the rule set lacks, and that are too short or too regular for its entropy test.
 _MORE_RULES = (
-    re.compile(r"\b(?:glpat-|github_pat_|sk-(?:proj-|ant-|svcacct-)?|AIza|pypi-|hf_)(?=[\w-]*[\dA-Z])[\w-]{20,}"),
-    re.compile(r"\bBearer ((?=\S*\d)[\w.~+/=-]{16,})"),
-    re.compile(r"(?i:authorization)\W{1,4}Basic ([A-Za-z0-9+/]{8,}=*)"),
-    re.compile(r"://:([^\s:/@]+)@"),
+    lazy(r"\b(?:glpat-|github_pat_|sk-(?:proj-|ant-|svcacct-)?|AIza|pypi-|hf_)(?=[\w-]*[\dA-Z])[\w-]{20,}"),
+    lazy(r"\bBearer ((?=\S*\d)[\w.~+/=-]{16,})"),
+    lazy(r"(?i:authorization)\W{1,4}Basic ([A-Za-z0-9+/]{8,}=*)"),
+    lazy(r"://:([^\s:/@]+)@"),
     # Quoted after such a name, even a plain word is a password.
-    re.compile(r"""(?i:passw(?:or)?d)["']? *= *["']([a-z_.-]{6,11})["']"""),
+    lazy(r"""(?i:passw(?:or)?d)["']? *= *["']([a-z_.-]{6,11})["']"""),
 )
-_IDENTIFIER = re.compile(r"(?:[a-z_]+(?:\.[a-z_][A-Za-z_]*)+|[A-Za-z_]*(?:Token|Key|_token|_key))[,;]?")
+_IDENTIFIER = lazy(r"(?:[a-z_]+(?:\.[a-z_][A-Za-z_]*)+|[A-Za-z_]*(?:Token|Key|_token|_key))[,;]?")
 
 
 def redact(text: str) -> str:

@@ -6,16 +6,17 @@ from typing import NamedTuple
 from raison_history.project import Snapshot
 from raison_history.reasons import prose
 from raison_history.records import Commit
+from raison_symbols.patterns import lazy
 
-_SQUASHED = re.compile(r"\((?:#|!|GH-|pull request #)(\d{1,8})\)\.?$")
-_MERGED = re.compile(
+_SQUASHED = lazy(r"\((?:#|!|GH-|pull request #)(\d{1,8})\)\.?$")
+_MERGED = lazy(
     r"\AMerge (?:pull request|PR) #(\d{1,8})\b|\A(?:Auto|Rollup) merge of #(\d{1,8})\b"
     r"|\AMerge pull request '.*' \(#(\d{1,8})\) from|\AMerged in \S+ \(pull request #(\d{1,8})\)"
     r"|^See merge request \S*!(\d{1,8})$|^(?:PR-URL|Reviewed-on|Pull-Request): \S+/pulls?/(\d{1,8})$",
     re.MULTILINE,
 )
-_ISSUE = re.compile(r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|for):? (?:issue )?#(\d{1,8})\b", re.I)
-PLAIN_MERGE = re.compile(r"Merge (?:remote|branch|commit|tag|git:|https?:|'|\S+ into )")
+_ISSUE = lazy(r"\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|issue|for):? (?:issue )?#(\d{1,8})\b", re.I)
+PLAIN_MERGE = lazy(r"Merge (?:remote|branch|commit|tag|git:|https?:|'|\S+ into )")
 _OUTER_MERGES = 2
 
 

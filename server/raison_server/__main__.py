@@ -1,3 +1,4 @@
+import gc
 import os
 import sys
 
@@ -18,10 +19,24 @@ def run() -> None:
             from raison_server.cli.run import carry_out
 
             carry_out(*request)
+        gc.disable()  # Nothing that an import makes is garbage.
+        _prepare_parser(sys.argv[1:])
         from raison_server.cli.main import main
     except KeyboardInterrupt:
         sys.exit(130)
+    gc.freeze()
+    gc.set_threshold(20_000)
+    gc.enable()
     main(prog_name="raison")
+
+
+def _prepare_parser(arguments: list[str]) -> None:
+    """The parser's process starts beside the imports, which take as long."""
+    if not {"why", "broke", "history"}.isdisjoint(arguments[:3]):
+        from raison_history import outlining
+
+        for word in arguments:
+            outlining.prepare(word.partition(":")[0])
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from raison_symbols import parsing
 from raison_symbols.cache import Cache
-from raison_symbols.languages import language_of
+from raison_symbols.languages import clauses, language_of
 from raison_symbols.languages.record import Language
 from raison_symbols.model import Outline, Symbol
 from raison_symbols.reader import Placed, Reader
@@ -40,7 +40,8 @@ class Extractor:
         # An error in a piece may mean that a cut fell inside a string.
         if not parts or (not language.has_macros and any(part.damaged for part in parts)):
             tree = self._reparser.parse(path, _simplified(text, language), language)
-            parts = [_Part(Reader(text, language, tree).read(), 0, tree.root_node.has_error)]
+            found = clauses.joined(text, language, tree, Reader(text, language, tree).read())
+            parts = [_Part(found, 0, tree.root_node.has_error)]
         symbols, offset = [], 1
         seen: dict[str, int] = {}
         for placed, height, _ in parts:

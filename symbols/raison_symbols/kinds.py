@@ -7,6 +7,7 @@ from raison_symbols import tokens
 from raison_symbols.languages.record import Language
 from raison_symbols.lines import differing, hunks
 from raison_symbols.model import Code, Outline
+from raison_symbols.patterns import lazy
 
 
 class Kind(IntFlag):
@@ -27,7 +28,7 @@ UNCHANGED = Kind(0)
 BEHAVIOUR = Kind.BODY | Kind.SIGNATURE
 COSMETIC = Kind.DOCUMENTATION | Kind.FORMAT
 
-_STRING = re.compile(rb"""(?is)u?([bfr]{0,2})(\"\"\"|'''|["'])(.*)\2""")
+_STRING = lazy(rb"""(?is)u?([bfr]{0,2})(\"\"\"|'''|["'])(.*)\2""")
 _RESPELLED = b" \t\n\\\"'(),;0u"
 
 

@@ -10,11 +10,12 @@ from raison_symbols import parsing
 from raison_symbols.languages import declarators
 from raison_symbols.languages.record import Language
 from raison_symbols.model import Code, Span
+from raison_symbols.patterns import lazy
 
 MAX_NESTING = 32
 _KINDS = ("function", "class", "type", "constant", "scope", "local")
-_OWNER_NOISE = re.compile(r"<.*>|(?<=\w)\[.*\]|[*&?\s]", re.DOTALL)
-_LICENCE = re.compile(rb"copyright|SPDX-|\blicen[cs]ed\b", re.IGNORECASE)
+_OWNER_NOISE = lazy(r"<.*>|(?<=\w)\[.*\]|[*&?\s]", re.DOTALL)
+_LICENCE = lazy(rb"copyright|SPDX-|\blicen[cs]ed\b", re.IGNORECASE)
 
 _Captures = dict[str, list[tree_sitter.Node]]
 

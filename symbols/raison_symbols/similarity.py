@@ -1,7 +1,6 @@
 """When two definitions are alike enough to be one. A missed rename costs less than an invented one."""
 
 import functools
-import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -9,6 +8,7 @@ from rapidfuzz.distance import Indel
 
 from raison_symbols import tokens
 from raison_symbols.model import Code, Symbol
+from raison_symbols.patterns import lazy
 
 OVERLOAD_FLOOR = 0.3
 MAX_PAIRS = 40_000
@@ -16,13 +16,13 @@ MAX_PAIRS = 40_000
 
 _SMALL = 12
 _MARGIN = 0.05
-_ALIAS = re.compile(rb"=?[A-Za-z_$][\w$.]*;?")
+_ALIAS = lazy(rb"=?[A-Za-z_$][\w$.]*;?")
 _TINY = 4
-_STUB_WORD = re.compile(
+_STUB_WORD = lazy(
     rb"(?i)return|pass|throw|raise|new|true|false|null|none|nil|undefined|this|self|[01!-]|\"\"|todo|unimplemented"
     rb"|(?:unsupported|notsupported|notimplemented|illegalstate|assertion)\w*"
 )
-_NAME_PARTS = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_NAME_PARTS = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
 
 
 def likeness(old: Code, new: Code) -> float:

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from itertools import filterfalse, pairwise
 
 from raison_symbols.languages.record import Language
+from raison_symbols.patterns import lazy
 
 _PUNCTUATION = frozenset(bytes([byte]) for byte in b"(){}[],;.:\x01")
 _WEIGHTLESS = b" \t\n\r\f\v(){}[],;.:\x01\\\"'0uU"
@@ -16,12 +17,16 @@ _BEFORE_WHOLE_EXPRESSION = frozenset(b"= return yield if elif while in assert im
 _AFTER_WHOLE_EXPRESSION = frozenset((b":", b";", b",", b")", b"}"))
 _WORD_OPERATORS = frozenset(b"and or in is not as instanceof".split())
 _BLOCK_OPENERS = frozenset(b"if elif else for while try except finally with async".split())
-_COMMENT_EDGE = re.compile(
-    r"""\A(?:/\*+!?|--\[=*\[|=begin|[rRuU]?(?:\"\"\"|'''|["']))|(?:(?<!\*)\*++/|\]=*\]|=end)\s*\Z"""
+_COMMENT_EDGE = lazy(r"""\A(?:/\*+!?|--\[=*\[|=begin|[rRuU]?(?:\"\"\"|'''|["']))|(?:(?<!\*)\*++/|\]=*\]|=end)\s*\Z""")
+_CLOSING_QUOTE = lazy(r"""(?:\"\"\"|'''|["'])\Z""")
+_LINE_MARK = lazy(r"^[ \t]*(?://[/!]?|#+:?|--+|\*(?![*\w]))[ \t]?", re.MULTILINE)
+# The marks of Elixir's and Erlang's documentation, and of comments in Erlang, Haskell, OCaml and R.
+_OTHER_MARKS = lazy(
+    r"""[@-](?:module|type)?doc[ \t]+(?:~[sS])?(".*")\.?|\(\*+(.*)\*\)|\{-(?: ?\|)?(.*)-\}"""
+    r"|(?:%+(?: @doc\b)?|#'(?!\S)|-- ?[|^](?!\S*\|))(.*)",
+    re.DOTALL,
 )
-_CLOSING_QUOTE = re.compile(r"""(?:\"\"\"|'''|["'])\Z""")
-_LINE_MARK = re.compile(r"^[ \t]*(?://[/!]?|#+:?|--+|\*(?![*\w]))[ \t]?", re.MULTILINE)
-_SUMMARY_TAG = re.compile(r"</?summary>")
+_SUMMARY_TAG = lazy(r"</?summary>")
 
 
 @functools.cache
@@ -89,6 +94,10 @@ def remarks(comments: Iterable[bytes]) -> list[str]:
 def prose(comment: bytes) -> str:
     """A comment or docstring without its markers."""
     text = comment.decode(errors="replace").strip()
+    if marked := _OTHER_MARKS.fullmatch(text):
+        if marked[1] is None:
+            return textwrap.dedent(marked[marked.lastindex or 0]).strip()
+        text = marked[1]
     if text.lstrip("rRuU")[:1] in ("'", '"'):
         first, _, rest = _CLOSING_QUOTE.sub("", _COMMENT_EDGE.sub("", text, count=1)).partition("\n")
         return f"{first}\n{textwrap.dedent(rest)}".strip()

@@ -9,6 +9,7 @@ from tree_sitter import Node, Tree
 from raison_symbols.languages import calls, language_of
 from raison_symbols.languages.record import Language
 from raison_symbols.model import Outline, Symbol
+from raison_symbols.patterns import lazy
 
 Route = tuple[str, ...]
 """What an import names, outermost first. It starts with `.` if it is relative, and `..` goes up a folder."""
@@ -16,18 +17,18 @@ Route = tuple[str, ...]
 _SELF = frozenset(("self", "this", "cls", "Self", "$this", "static"))
 _ACCESSORS = (b".", b"?.", b"&.", b"::", b"?->")
 _FAMILY_ACCESSORS = {"c": b"->", "php": b"->", "lua": b":"}
-_NAME_NODE = re.compile(r"identifier|^(?:name|constant|word|variable_name)$")
+_NAME_NODE = lazy(r"identifier|^(?:name|constant|word|variable_name)$")
 _LABEL_NODES = ("property_identifier", "field_identifier", "statement_identifier", "package_identifier")
 _LABELLED = ("keyword_argument", "pair", "named_argument", "enum_assignment")
-_SCOPE = re.compile(
+_SCOPE = lazy(
     r"(?:^|_)(?:function|method|constructor|class|lambda|closure)(?:_(?:definition|declaration|item|expression|literal))?$"
     r"|^func_literal$|comprehension$|^generator_expression$"
 )
-_BINDER = re.compile(
+_BINDER = lazy(
     r"parameter|assignment|declarat|pattern|^for|^as_|range_clause|variable_list|named_expression|^arrow_f|^catch|^var_"
 )
 _VALUE_FIELDS = frozenset(("right", "value", "type", "body", "function", "default", "condition", "return_type"))
-_COMPOUND = re.compile(r"[a-zA-Z0-9]_[a-zA-Z]|[a-z][A-Z]")
+_COMPOUND = lazy(r"[a-zA-Z0-9]_[a-zA-Z]|[a-z][A-Z]")
 _PACKAGE_FILES = ("__init__", "index", "mod", "lib", "init")
 _MOST_BYTES_OF_IMPORT = 10_000
 

@@ -114,7 +114,7 @@ def test_a_rebuild_gives_the_same_answers(repo, transcript):
     before = [repo.json(*question) for question in questions]
     transcript.unlink()
     (store(repo).parent / f"lookup-v{vault.LOOKUP_VERSION}.db").write_bytes(b"damaged" * 999)
-    assert "index --rebuild" in repo.json("why", "retry_delay")["limits"][0]
+    assert [repo.json(*question) for question in questions] == before
     repo.json("index", "--rebuild")
     assert [repo.json(*question) for question in questions] == before
 

@@ -13,6 +13,7 @@ from raison_history.indexing.opened import opened
 from raison_history.notes.notebook import Notebook
 from raison_history.progress import silent
 from raison_history.project import Project
+from raison_history.store import documents
 from raison_server.answers.context import Context
 from raison_server.cli.main import main
 from support.faults import (
@@ -108,7 +109,7 @@ def test_nothing_private_outlives_forget(repo, story, scratch_home):
         spoil_table(stored(repo, pattern), FILES[pattern])
     answers(repo)
     spoil_table(stored(repo, "lookup-v?.db"), "prints")
-    assert "lookup-search-v1.db" in files_holding("walrus", scratch_home)
+    assert f"lookup-search-{documents.EDITION}.db" in files_holding("walrus", scratch_home)
     repo.json("forget", "--source", "private-notes")
     assert files_holding("walrus", scratch_home, repo.path) == []
 
@@ -216,7 +217,7 @@ async def test_servers_carry_on_when_another_process_sets_the_index_aside(start,
     assert editor.messages == [] and repo.json("doctor")["ok"]
 
 
-@pytest.mark.parametrize("spoil", [DAMAGE["garbage"]])
+@pytest.mark.parametrize("spoil", [DAMAGE["garbage"], lambda file: spoil_table(file, "changes")])
 async def test_the_mcp_server(repo, story, spoil):
     answers(repo)
     spoil(stored(repo, INDEX))

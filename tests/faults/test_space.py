@@ -44,6 +44,15 @@ def test_a_read_only_repository_keeps_its_index_in_the_cache(repo, story, scratc
     assert not derived(repo).exists()
 
 
+def test_private_notes_on_a_clone_that_was_never_writable(repo):
+    retry_story(repo)
+    with read_only(repo.path):
+        user = Hampered(repo, ORDINARY)
+        user.json("note", "add", PRIVATE_NOTE, "--private", "--on", "retry_delay")
+        assert PRIVATE_NOTE in said(user.json("why", "retry_delay"))
+    assert len(repo.json("sources")["attachable"]) == 1
+
+
 def test_a_file_in_place_of_the_folder(repo):
     story = retry_story(repo)
     derived(repo).touch()

@@ -143,7 +143,7 @@ async def test_a_shallow_clone_says_so_until_it_is_deepened(start, repo, story, 
 
 async def test_a_repository_cannot_supply_modules_or_git(start, repo, story, tmp_path):
     mark = tmp_path / "ran"
-    modules = ("git", "click", "pickle", "apsw", "watchfiles", "raison_history/__init__", "sitecustomize")
+    modules = ("git", "click", "pickle", "apsw", "watchdog", "psutil", "raison_history/__init__", "sitecustomize")
     repo.write({f"{name}.py": f"open({str(mark)!r}, 'w')" for name in modules} | {"git": f"#!/bin/sh\n: >'{mark}'"})
     (repo.path / "git").chmod(0o755)
     editor = await start(repo.path)

@@ -11,7 +11,7 @@ import pytest
 from lsprotocol import types
 from pygls.exceptions import JsonRpcException
 
-from raison_history.indexing import stages
+from raison_history.indexing import recovery
 from raison_history.project import Project
 from raison_history.search import bridges
 from raison_history.search import model as models
@@ -203,16 +203,16 @@ def test_limit_and_rebuild(repo, context, downloaded_model):
     assert "lacks 3 documents" in filling.limit(context())
     repo.json("index")
     assert filling.limit(context()) is None
-    stages.discard(repo.path)
+    recovery.start_over(repo.path)
     assert files(repo.path) == []
 
 
-def test_damaged_file_is_a_limit_with_a_remedy(repo, history, model):
+def test_damaged_file_is_filled_again(repo, history, model):
     repo.json("index")
     files(repo.path)[0].write_bytes(b"damaged" * 999)
     with closing(Project.holding(repo.path)) as project:
-        assert "raison index --rebuild" in filling.limit(Context(project.at()))
-    assert repo.json("index", "--rebuild")["stages"]["vectors"]["complete"]
+        assert "`raison index` completes it" in filling.limit(Context(project.at()))
+    assert repo.json("index")["stages"]["vectors"]["complete"]
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ from pathlib import Path
 import apsw
 
 from raison_history.evidence import home
+from raison_symbols.languages import extra
 from support.repos import RAISON
 from support.samples import REQUEST, RETRY, adr, retry_story
 from support.transcripts import claude_session, write
@@ -43,6 +44,7 @@ def evidence(repo):
 
 
 def stored(repo, pattern):
+    pattern = pattern.replace("search-v?", f"search-v?{extra.file_mark()}")
     (file,) = [*derived(repo).glob(pattern), *evidence(repo).parent.glob(pattern)]
     return file
 

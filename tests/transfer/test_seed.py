@@ -7,7 +7,7 @@ import tempfile
 
 import pytest
 
-from raison_history.store.index import VERSION, index_path
+from raison_history.store.index import EDITION, VERSION, index_path
 from support.repos import Repo, refusal
 from support.samples import REASON, REQUEST, RETRY, adr, retry_story
 from support.transcripts import claude_session, write
@@ -172,7 +172,7 @@ def test_seeds_that_are_refused_leave_the_index_alone(repo, file, tmp_path):
         ({"manifest": {"versions": versions | {"index": VERSION - 1}}}, "an older Raison"),
         ({"members": {"../config": b""}}, "other files"),
         ({"members": {"lookup-v1.db": b""}}, "other files"),
-        ({"members": {f"index-v{VERSION}.db": b"x" * 5000}}, "SQLite cannot read"),
+        ({"members": {f"index-{EDITION}.db": b"x" * 5000}}, "SQLite cannot read"),
         ({"sql": "create view v as select 1"}, "triggers or views"),
         ({"sql": "create trigger t after insert on counters begin select 1; end"}, "triggers or views"),
         ({"sql": "alter table counters add column more"}, "other tables"),

@@ -2,7 +2,6 @@
 
 import heapq
 import math
-import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 
@@ -10,13 +9,14 @@ from raison_history.activation import terms, wording
 from raison_history.activation.rules import Rules
 from raison_history.search import synonyms
 from raison_history.store.shelf import Stored
+from raison_symbols.patterns import lazy
 
 _TAGGED, _RELATED = 1.3, 0.6
 _READ, _MOST_TERMS, _COMPARED = 4000, 40, 20
-_AGAINST = re.compile(
+_AGAINST = lazy(
     r"(?i)\b(?:not(?! forget)|cannot|never(?! forget)|no|hate|dislike|avoid|against|stopped|dropped|rejected|used to)\b"
 )
-_CONTRAST = re.compile(r"(?i)\b(?:over|instead of|than|not|to|with|before|after)\b")
+_CONTRAST = lazy(r"(?i)\b(?:over|instead of|than|not|to|with|before|after)\b")
 
 
 class Memory:

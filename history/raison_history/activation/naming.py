@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from raison_history.activation import terms
 from raison_history.activation.rules import Rules
 from raison_history.search.words import identifiers
+from raison_symbols.patterns import lazy
 
 MAX_ENTITIES, MAX_TAGS = 20, 8
 
-_SPAN = re.compile(r"`([^`\s]{2,100})`")
-_JOINED = re.compile(r"[A-Za-z_]\w\.[A-Za-z_]|\w::\w|\w/[\w/-]{1,200}[./]\w|^\d{1,3}(?:\.\d{1,3}){3}")
+_SPAN = lazy(r"`([^`\s]{2,100})`")
+_JOINED = lazy(r"[A-Za-z_]\w\.[A-Za-z_]|\w::\w|\w/[\w/-]{1,200}[./]\w|^\d{1,3}(?:\.\d{1,3}){3}")
 _LONGEST = 200
 
 

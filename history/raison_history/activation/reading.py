@@ -13,14 +13,15 @@ import yaml
 from raison_history import bounded_yaml
 from raison_history.activation.rules import GIVENS, OUTCOMES, Example, Rules, Signal, Topic
 from raison_history.errors import RaisonError
+from raison_symbols.patterns import lazy
 
 MAX_PATTERN, MAX_ALL_PATTERNS, MAX_REPEATS = 4000, 100_000, 200_000
 
 _MAX_NUMBER = 100
 _REMEDY = "Indent with spaces, and put patterns in single quotes."
-_PHRASE = re.compile(r"(?<!\(\?)(?<!\(\?P)<([a-z_]{1,40})>")
-_COUNT = re.compile(r"\{(\d+)|\)\+")
-_UNBOUNDED = re.compile(r"\(\?(?:[a-zA-Z01]{0,12}x|R|[+-]?\d|&|P[>&])")
+_PHRASE = lazy(r"(?<!\(\?)(?<!\(\?P)<([a-z_]{1,40})>")
+_COUNT = lazy(r"\{(\d+)|\)\+")
+_UNBOUNDED = lazy(r"\(\?(?:[a-zA-Z01]{0,12}x|R|[+-]?\d|&|P[>&])")
 _SWITCHES = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 

@@ -1,16 +1,16 @@
 """The words that carry a text's topic."""
 
 import functools
-import re
 
 from raison_history.activation.rules import Rules
 from raison_history.redact import MARK
 from raison_history.search.words import with_parts
+from raison_symbols.patterns import lazy
 
-_WORD = re.compile(r"\w+(?:[./:-]\w+)*+(?:\+\+|#)?")
-_PIECE = re.compile(r"\w+(?:\+\+|#)?")
-_ENDING = re.compile(r"(?<=\w{3})(?:(?<![su])s|ing|ed)$")
-_POSSESSIVE = re.compile(r"['\u2019](?:s|t|d|m|re|ve|ll)\b")
+_WORD = lazy(r"\w+(?:[./:-]\w+)*+(?:\+\+|#)?")
+_PIECE = lazy(r"\w+(?:\+\+|#)?")
+_ENDING = lazy(r"(?<=\w{3})(?:(?<![su])s|ing|ed)$")
+_POSSESSIVE = lazy(r"['\u2019](?:s|t|d|m|re|ve|ll)\b")
 
 _COMMON = frozenset(
     """a about after again all already also always am an and any anything are as at back be because been before being

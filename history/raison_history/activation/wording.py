@@ -3,6 +3,7 @@
 import re
 
 from raison_history.redact import MARK, redact
+from raison_symbols.patterns import lazy
 
 # `redact` knows tokens and assignments. These are secrets as people say them.
 _PASSWORD = r"(?:pass(?:word|phrase|code|wd)|pwd)s?"
@@ -11,7 +12,7 @@ _IS = r"(?: (?:for|of|on|to|at|in)(?: \S{1,60}){1,4}?)?(?: (?:is|was|are|to)(?: 
 _PROSE = r"(?!(?:\w{2,20}ed|kept|in|on|at|not|never|always|the|a|an|too|only|for)\b )"
 _ODD = r"(?=\S{0,80}?(?:\d|[^\W_][!@#$%^&*]+\w|(?-i:[a-z][A-Z])))\S{4,200}"
 _SPOKEN = [
-    re.compile(pattern, re.IGNORECASE)
+    lazy(pattern, re.IGNORECASE)
     for pattern in (
         rf"\b{_PASSWORD}{_IS}{_PROSE}(\S[^\n]{{0,200}}?)(?=[,;.] |\n|\Z)",
         rf"\b{_CREDENTIAL}{_IS}({_ODD}|[\"'`][^\"'`\n]{{1,200}}[\"'`]|[a-z]{{14,200}})",
@@ -20,15 +21,15 @@ _SPOKEN = [
     )
 ]
 
-_QUOTED = re.compile(r"(?ms)^ ?(```|~~~).*?(?:^ ?\1|\Z)|^ ?>[^\n]*")
+_QUOTED = lazy(r"(?ms)^ ?(```|~~~).*?(?:^ ?\1|\Z)|^ ?>[^\n]*")
 # A line that goes on in lower case is the same sentence, wrapped.
-_BREAK = re.compile(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<!:)\n(?![a-z])")
-_OPENERS = re.compile(
+_BREAK = lazy(r"(?<=[.!?])(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)\s+|(?<!:)\n(?![a-z])")
+_OPENERS = lazy(
     r"(?i)^(?:[-*•] |(?:ok(?:ay)?|so|well|hey|hi|oh|and|but|also|actually|anyway|btw|fwiw|by the way|please"
     r"|yes|yeah|right|alright|hmm|wait|sorry|thanks|quick question)[,:!]? ){1,6}"
 )
 _CONTRACTIONS = [
-    (re.compile(pattern, re.IGNORECASE), written)
+    (lazy(pattern, re.IGNORECASE), written)
     for pattern, written in (
         (r"\bcan(?:'?t| not)\b", "cannot"),
         (r"\bwon'?t\b", "will not"),

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from raison_symbols.patterns import lazy
+
 
 class Declaration(NamedTuple):
     reverts: bool
@@ -17,30 +19,30 @@ _TITLE = r"(?:[ ,:]*\(\s*[\"'](?P<subject>.{1,200}?)[\"']\s*\))?"
 _PULL = r"(?:(?:PR|MR|pull request|merge request) ?[#!]?|[#!]|https?://\S{1,300}/(?:pulls?|merge_requests)/)(?P<pull>\d{1,8})\b"
 _REFERENCE = rf"(?:the )?(?:(?:commit|change|revision|rev):? )?(?:{_SHA}{_TITLE}|{_PULL})"
 
-_TRAILER = re.compile(
+_TRAILER = lazy(
     rf"^[ \t]*(?:(?:fixes|fixed)(?::|(?= (?:commit )?[0-9a-f]{{7,64}}[ \t]*(?:\(|\.?$)))"
     rf"|(?:regressed|broken|caused)-by:|regression-from:)[ \t]*(?:commit )?{_SHA}{_TITLE}",
     re.IGNORECASE | re.MULTILINE,
 )
-_REVERT = re.compile(
+_REVERT = lazy(
     rf"\bthis (?:commit |patch |change )?(?:partially |partly )?reverts (?:parts? of )?{_REFERENCE}"
     rf"|^(?:partially )?reverts? (?:commit )?(?:(?P<bare>[0-9a-f]{{7,64}})\b|(?:[\w.-]+/[\w.-]+"
     rf"|PR ?)?#(?P<number>\d{{1,8}})\b)",
     re.IGNORECASE,
 )
-_REVERT_SUBJECT = re.compile(r'^(?:revert:? )"(.+)"(?: \(#\d+\))?\.?$', re.IGNORECASE)
+_REVERT_SUBJECT = lazy(r'^(?:revert:? )"(.+)"(?: \(#\d+\))?\.?$', re.IGNORECASE)
 _FAULT = r"(?:regression|bug|breakage|crash|leak|race|deadlock|error|failure|fault|issue|problem)s?"
 # People add errors on purpose, and break code into pieces.
-_MEANT = re.compile(
+_MEANT = lazy(
     r"\b(?:error|failure|issue|problem)s?,? (?:\w+ ){0,2}added\b"
     r"|\b(?:introduced|caused) an? (?:\w+ ){0,2}\w+ "
     r"(?:message|code|type|class|handl\w+|check\w*|detect\w+|path|tests?)\b"
     r"|\bbroken? (?:[^\s.]+ ){1,5}(?:into|apart)\b",
     re.IGNORECASE,
 )
-_ANOTHER = re.compile(rf"(?:,? and |, )(?:commit )?{_SHA}{_TITLE}", re.IGNORECASE)
+_ANOTHER = lazy(rf"(?:,? and |, )(?:commit )?{_SHA}{_TITLE}", re.IGNORECASE)
 _PROSE = tuple(
-    re.compile(pattern, re.IGNORECASE)
+    lazy(pattern, re.IGNORECASE)
     for pattern in (
         rf"\b(?:regression|regressed|breakage) (?:from|in|since|by|after|with) {_REFERENCE}",
         rf"\b{_FAULT},? (?:(?:that|which) )?(?:(?:was|were|is|has been|got) )?(?:\w+ly |first )?"
@@ -50,12 +52,12 @@ _PROSE = tuple(
         rf"|(?:introduced|caused) an? (?:\w+ ){{0,2}}{_FAULT}\b)",
     )
 )
-_DENIAL = re.compile(
+_DENIAL = lazy(
     r"\b(?:not|never|no|avoids?|prevents?|unlike|similar|like|might|may|maybe|perhaps|possibly|whether|if)\b|n't\b",
     re.IGNORECASE,
 )
-_ANY_REFERENCE = re.compile(r"[0-9a-fA-F]{7}|(?:[#!/]|PR ?|request )\d")
-_ANY_CUE = re.compile(r"regress|bro[k]e|breakage|introduced|caused|added")
+_ANY_REFERENCE = lazy(r"[0-9a-fA-F]{7}|(?:[#!/]|PR ?|request )\d")
+_ANY_CUE = lazy(r"regress|bro[k]e|breakage|introduced|caused|added")
 _NEAR = 1000
 """So many characters on each side of a cause may qualify it."""
 

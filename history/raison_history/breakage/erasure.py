@@ -1,11 +1,11 @@
 """Code without its types and imports: the part that runs."""
 
 import functools
-import re
 from typing import TYPE_CHECKING, NamedTuple
 
 from raison_symbols import tokens
 from raison_symbols.languages.record import Language
+from raison_symbols.patterns import lazy
 
 if TYPE_CHECKING:
     import tree_sitter
@@ -42,7 +42,7 @@ _TYPESCRIPT_TYPES = """
 (import_statement) @import
 """
 TYPES = {"python": _PYTHON_TYPES, "typescript": _TYPESCRIPT_TYPES, "tsx": _TYPESCRIPT_TYPES}
-_TYPING_IMPORT = re.compile(rb"import type\b|(?:from|import) typing|from __future__ import annotations")
+_TYPING_IMPORT = lazy(rb"import type\b|(?:from|import) typing|from __future__ import annotations")
 
 
 class Parts(NamedTuple):

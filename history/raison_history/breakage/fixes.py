@@ -4,21 +4,22 @@ import re
 
 from raison_history.reasons.prose import ADVISORY
 from raison_history.records import Commit
+from raison_symbols.patterns import lazy
 
 _SUBJECT_READ = 400
 _BODY_READ = 1500
 
-_TYPE = re.compile(r"(feat|fix|bugfix|hotfix|docs?|style|refactor|perf|tests?|build|ci|chore)(?:\(([^)]*)\))?!?:", re.I)
-_UPKEEP_SCOPE = re.compile(r"types?|typings?|docs?|jsdoc|readme|tests?|ci|lint|eslint|examples?|benchmarks?", re.I)
-_MENDS = re.compile(
+_TYPE = lazy(r"(feat|fix|bugfix|hotfix|docs?|style|refactor|perf|tests?|build|ci|chore)(?:\(([^)]*)\))?!?:", re.I)
+_UPKEEP_SCOPE = lazy(r"types?|typings?|docs?|jsdoc|readme|tests?|ci|lint|eslint|examples?|benchmarks?", re.I)
+_MENDS = lazy(
     r"\b(?:fix(?:es|ing)?|fixed|bug ?fix|hotfix|regression|repair(?:s|ed)?|correct(?:s|ed)\b|^correct(?:ly)?"
     r"|(?:avoid|prevent|stop|handle|resolve|plug|eliminate|work ?around|do not|don't)\w* (?:\S+ ){0,4}?(?:crash"
     r"|leak|race|deadlock|overflow|segfault|hang"
     r"|use.after.free|double.free|null (?:pointer )?deref|infinite loop|corrupt)\w*)\b",
     re.IGNORECASE,
 )
-_MENDS_A_FAULT = re.compile(r"\bfix(?:e[sd]?)? (?:an? |the |some )?(?:\w+ )?(?:bug|problem|crash)", re.IGNORECASE)
-_OTHER_SENSE = re.compile(
+_MENDS_A_FAULT = lazy(r"\bfix(?:e[sd]?)? (?:an? |the |some )?(?:\w+ )?(?:bug|problem|crash)", re.IGNORECASE)
+_OTHER_SENSE = lazy(
     r"\b(?:(?:an?|the|use|of|with|to|for) fixed|fixed[- ](?:size|width|length|point|at|to|number)|make .* fixed$"
     r"|(?:prepar\w+|groundwork|needed) (?:for|to) (?:an? |the )?fix\w*"
     r"|(?:linear|logistic) regression|regression (?:model|line|suite)s?)\b",
@@ -29,7 +30,7 @@ _ALONE = (
     r"(?=\s*(?:$|[^\w\s-]|- )|\s+(?:in|of|for|on|to|from|and|with|that|after|about|under|a|again|fix\w*|issues?"
     r"|errors?|warnings?|fail\w*|cases?|suites?|links?|strings?|clean\w*|changes?|updates?|improvements?)\b)"
 )
-_HARMLESS = re.compile(
+_HARMLESS = lazy(
     r"\b(?:typos?|spelling|misspel\w+|grammar|wording|docs?|documentation|docstrings?|javadocs?|jsdoc|readme|changelog"
     r"|lint\w*|flake8|pep ?-?8|pylint|eslint|ruff|mypy|pyright|clippy|checkstyle|sparse|checkpatch|prettier|codespell"
     r"|pyflakes|pycodestyle|isort|tslint|biome|rubocop|shellcheck|gofmt|rustfmt"
@@ -44,25 +45,25 @@ _HARMLESS = re.compile(
     r"|add (?:an? )?(?:explicit|return) types?|rename (?:an? )?variables?)\b",
     re.IGNORECASE,
 )
-_HARM = re.compile(
+_HARM = lazy(
     r"\b(?:crash\w*|leaks?|race|deadlock|overflow|segfault|use.after.free|regression|corrupt\w*|pars(?:e|ing))\b", re.I
 )
-_CLOSES_REPORT = re.compile(r"\b(?:this )?fix(?:e[sd])?:? (?:issue |bug )?(?:\S{0,100}#|gh-)\d+", re.IGNORECASE)
-_TIDIES = re.compile(
+_CLOSES_REPORT = lazy(r"\b(?:this )?fix(?:e[sd])?:? (?:issue |bug )?(?:\S{0,100}#|gh-)\d+", re.IGNORECASE)
+_TIDIES = lazy(
     r"\W*(?:refactor|renam|simplif|clean(?:ed)? ?up|tidy|deprecat|optimi[sz]|speed up|reduce (?:\w+ ){0,2}size)", re.I
 )
-_ADDS = re.compile(
+_ADDS = lazy(
     r"\W*(?:\S+: )?(?:add(?!\w* (?:an? )?(?:(?:bug ?)?fix|missing (?:\w+ )?(?:check|import|export))\b)"
     r"|implement|introduce|support|allow|new|deprecat|remove|drop|rename|refactor|simplif|document"
     r"|release|bump|merge|revert|(?:re)?writ|start|port(?:ed)? )",
     re.IGNORECASE,
 )
-_FAULT = re.compile(
+_FAULT = lazy(
     r"\b(?:bug|crash\w*|broken?|incorrect\w*|wrong\w*|regression|fail(?:s|ed|ing|ure)|missing|prevent\w*"
     r"|properly|correctly)\b",
     re.IGNORECASE,
 )
-_DESCRIBES_FAULT = re.compile(
+_DESCRIBES_FAULT = lazy(
     r"\b(?:(?:was|were|is|are|did|does)(?: not|n't) (?:being |always )?(?:work(?:ing)?|correctly|properly|hono\w+"
     r"|respected)\b"
     r"|(?:was|were|got) (?:being )?(?:incorrectly|wrongly|mistakenly|erroneously|accidentally|silently|broken|wrong)"
@@ -72,7 +73,7 @@ _DESCRIBES_FAULT = re.compile(
     r"|fix(?:e[sd])? (?:an?|the) (?:\w+ )?(?:bug|crash|regression|race|leak)\b)",
     re.IGNORECASE,
 )
-_ENTRY_MENDS = re.compile(r"(?:\S+: )?(?:fix(?:e[sd])?|bug ?fix|correct(?:ed|ly)?)\b", re.IGNORECASE)
+_ENTRY_MENDS = lazy(r"(?:\S+: )?(?:fix(?:e[sd])?|bug ?fix|correct(?:ed|ly)?)\b", re.IGNORECASE)
 
 
 def is_upkeep(commit: Commit) -> bool:

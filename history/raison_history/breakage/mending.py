@@ -16,6 +16,7 @@ from raison_symbols.cache import Cache
 from raison_symbols.languages import language_of
 from raison_symbols.languages.record import Language
 from raison_symbols.lines import hunks
+from raison_symbols.patterns import lazy
 from raison_symbols.text import unfit
 
 _MEMO = "mending 3"
@@ -23,17 +24,17 @@ _MAX_FILES = 20
 _MAX_ENTRIES = 2
 """With more, the commit is writing up a release, and the entries are about other commits."""
 
-_UPKEEP_FILE = re.compile(
+_UPKEEP_FILE = lazy(
     r"\.(?:pyi|d\.[cm]?ts)$|(?:^|/)(?:py\.typed|Makefile|MANIFEST\.in|setup\.(?:py|cfg)|noxfile\.py|(?:mypy|pytest)\.ini"
     r"|[jt]sconfig[\w.-]{0,40}\.json|jsr\.json|codecov\.ya?ml|(?:eslint|jest|vitest|prettier)\.config\.\w+)$"
     r"|^(?:scripts|tools)/[^/]{0,40}release|^(?:tests?|perf|bench)[_-][^/]*/|^website/.*\.(?:html|css)$|\.lockb$"
 )
 _MANIFEST_KEYS = ("dependencies", "peerDependencies", "exports", "main", "module", "bin", "files", "type", "scripts")
 # Not `tls_version`. The look behind comes late because a pattern that starts with letters is searched far faster.
-_VERSION = re.compile(rb"""(?:version|VERSION)(?<![^\W_].{7})(?<![^\W_]_.{7})_*+"?[ \t:=]++["']?v?\d++\.\d[\w.+-]*""")
-_SENTENCE = re.compile(rb" *+(?!Select|Insert|Update|Delete|Create)(?:[A-Z][a-z]++|[A-Z]++:)(?: ++\S++){3}")
-_PLACEHOLDER = re.compile(rb"%\S{1,40}|\{[^{}]*+\}|\$\w+|\\[^'\"]|\d+")
-_PLAIN_COMMENT = re.compile(rb"#(?:\s|$)|// |<!--.*-->$|/\*.*\*/$|\{#.*#\}$")
+_VERSION = lazy(rb"""(?:version|VERSION)(?<![^\W_].{7})(?<![^\W_]_.{7})_*+"?[ \t:=]++["']?v?\d++\.\d[\w.+-]*""")
+_SENTENCE = lazy(rb" *+(?!Select|Insert|Update|Delete|Create)(?:[A-Z][a-z]++|[A-Z]++:)(?: ++\S++){3}")
+_PLACEHOLDER = lazy(rb"%\S{1,40}|\{[^{}]*+\}|\$\w+|\\[^'\"]|\d+")
+_PLAIN_COMMENT = lazy(rb"#(?:\s|$)|// |<!--.*-->$|/\*.*\*/$|\{#.*#\}$")
 
 
 class Mending:

@@ -16,10 +16,11 @@ from raison_history.texts import has_symbols
 from raison_symbols import tokens
 from raison_symbols.kinds import COSMETIC, Kind
 from raison_symbols.model import Outline
+from raison_symbols.patterns import lazy
 
 _MAX_FILES, _MAX_STEPS, _NAMESAKES = 150, 6, 8
 _TRACED_FILES = 40
-_WORD = re.compile(rb"[A-Za-z_]\w*")
+_WORD = lazy(rb"[A-Za-z_]\w*")
 _FOLDER_IS_A_UNIT = (".go", ".java", ".kt", ".cs", ".c", ".cc", ".cpp")
 
 

@@ -11,11 +11,12 @@ from raison_history.lineage.origins import Histories
 from raison_history.lineage.walk import walk
 from raison_history.records import FILE, Commit, Place
 from raison_history.store.shelf import Stored
+from raison_symbols.patterns import lazy
 
-_NUMBERED = re.compile(r"\b(?:ADR|decision record)s?[ _#:-]{0,3}(\d{1,5})\b(?![.-]\d)", re.IGNORECASE)
-_FILE_STEM = re.compile(r"(?<![\w-])\d{1,8}[-_][\w-]{4,200}")
-_ELSEWHERE = re.compile(r"https?://\S+")
-_DISOWNED = re.compile(
+_NUMBERED = lazy(r"\b(?:ADR|decision record)s?[ _#:-]{0,3}(\d{1,5})\b(?![.-]\d)", re.IGNORECASE)
+_FILE_STEM = lazy(r"(?<![\w-])\d{1,8}[-_][\w-]{4,200}")
+_ELSEWHERE = lazy(r"https?://\S+")
+_DISOWNED = lazy(
     r"(?:\bunrelated\sto|\bnothing\sto\sdo\swith|(?:\bnot|n't)\s(?:related\sto|part\sof|covered\sby|affect|implement"
     r"|super[sc]ede))\s(?:ADR|decision record)s?[ _#:-]{0,3}\d{1,5}",
     re.IGNORECASE,

@@ -4,6 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from raison_symbols.patterns import lazy
+
 CUES = ("supersed", "superced", "replace", "obsolet", "overturn", "retire")
 """No such message lacks all of these."""
 
@@ -13,7 +15,7 @@ _ONE = (
 )
 _LIST = rf"(?P<old>{_ONE}(?:(?:,? and |, ){_ONE}){{0,9}})"
 _FORMS = tuple(
-    re.compile(pattern, re.IGNORECASE)
+    lazy(pattern, re.IGNORECASE)
     for pattern in (
         # What follows must not make the decision an adjective, as in "replace ADR 3's diagram".
         rf"\b(?:super[sc]ede[sd]?|super[sc]eding|replaces?|obsoletes?|overturns?|retires?):? "
@@ -23,7 +25,7 @@ _FORMS = tuple(
         r"(?:super[sc]eded|replaced|obsoleted?|overturned|retired)\b",
     )
 )
-_DOUBT = re.compile(
+_DOUBT = lazy(
     r"\b(?:not|never|nor|no|would|will|should|could|might|may|if|whether|propos\w+|draft|plan\w*|todo|revert\w*"
     r"|partly|partially)\b|n't\b",
     re.IGNORECASE,

@@ -20,15 +20,14 @@ from raison_history.lineage.walk import walk
 from raison_history.reasons.prose import shorten
 from raison_history.records import Commit
 from raison_history.store.shelf import Stored
+from raison_symbols.patterns import lazy
 
-_UNSETTLED = re.compile(r"\W*(?:propos|draft|pending|open|wip|idea|(?:under|in) (?:review|discussion))", re.I)
-_REFUSED = re.compile(r"\W*(?:reject|withdrawn|declined|abandoned)", re.I)
-ENDED = re.compile(r"\W*(super[sc]eded|deprecated|obsolete|replaced|retired)", re.I)
-_MARK = re.compile(
-    rb"(?im)^(?:[^\w\n]{0,12}status)?[^\w\n]{0,12}(?:super[sc]eded|deprecated|obsolete|replaced|retired)"
-)
-_PARTLY = re.compile(r"\b(?:partial(?:ly)?|partly) revert|\breverts? (?:a )?parts? of", re.I)
-_AGAIN = re.compile(r"re-?(?:land|apply)\w*:? ", re.I)
+_UNSETTLED = lazy(r"\W*(?:propos|draft|pending|open|wip|idea|(?:under|in) (?:review|discussion))", re.I)
+_REFUSED = lazy(r"\W*(?:reject|withdrawn|declined|abandoned)", re.I)
+ENDED = lazy(r"\W*(super[sc]eded|deprecated|obsolete|replaced|retired)", re.I)
+_MARK = lazy(rb"(?im)^(?:[^\w\n]{0,12}status)?[^\w\n]{0,12}(?:super[sc]eded|deprecated|obsolete|replaced|retired)")
+_PARTLY = lazy(r"\b(?:partial(?:ly)?|partly) revert|\breverts? (?:a )?parts? of", re.I)
+_AGAIN = lazy(r"re-?(?:land|apply)\w*:? ", re.I)
 
 
 class Ending(NamedTuple):

@@ -15,6 +15,7 @@ from raison_history.records import Commit, Touch
 from raison_history.sources.contract import Record
 from raison_history.texts import has_symbols
 from raison_symbols.lines import hunks
+from raison_symbols.patterns import lazy
 
 _MOST_SOURCES = 30
 _MOST_SETUP_FILES = 40
@@ -22,24 +23,24 @@ _MOST_PAIRS = 100
 _LONGEST_LINE = 300
 
 _WORD = r"[@\w][\w./@:-]{0,100}"
-_CHOICE = re.compile(
+_CHOICE = lazy(
     r"\b(?:us(?:e|es|ing)|adopt(?:s|ed|ing)?|choose|chose|chosen(?: option)?:?|pick(?:ed)?|prefer|select(?:ed)?"
     rf"|(?:switch|mov|migrat)\w{{0,3}} (?:from {_WORD} )?to|replac\w{{1,3}} {_WORD} (?:with|by)"
     rf"|(?:standardi[sz]e|rely|depend|settled?) on|go with) (?:the |option \d:? )?({_WORD})"
 )
-_OPENING = re.compile(rf"({_WORD})(?:$| (?:for|as) )")
-_REFUSAL = re.compile(
+_OPENING = lazy(rf"({_WORD})(?:$| (?:for|as) )")
+_REFUSAL = lazy(
     r"(?:\b(?:not|never|no longer|stop\w*|avoid\w*|without|instead of|rather than|than|against)|n't)(?: \w+){0,2} $"
 )
 _MANAGERS = "npm yarn pnpm bun pip pipenv poetry uv pdm hatch conda mamba bundle composer mvn gradle vagrant".split()
-_SETUP = re.compile(
+_SETUP = lazy(
     rf"(?<![\w./-])(?:({'|'.join(_MANAGERS)}|make|just|task|docker[ -]compose|go mod)3?(?: run| pip| env)? "
     r"(install|ci|sync|setup|bootstrap|develop|deps|download|up|create)"
     r"|(?:\./)?((?:scripts?/|bin/)(?:setup|bootstrap)(?:\.sh)?|(?:setup|bootstrap)\.sh))(?![\w-])"
 )
 # `npm install left-pad` tells users how to get one package.
-_OF_A_PACKAGE = re.compile(r"(?: -(?![er]\b)[\w-]{1,30}){0,5} [@\w]")
-_SETUP_FILE = re.compile(
+_OF_A_PACKAGE = lazy(r"(?: -(?![er]\b)[\w-]{1,30}){0,5} [@\w]")
+_SETUP_FILE = lazy(
     r"(?:docs?/|\.github/)?(?:readme|contributing|develop\w*|hacking|install\w*|setup)(?:\.(?:md|rst|txt|adoc))?"
     r"|makefile|justfile|dockerfile|\.gitlab-ci\.yml|\.github/workflows/[^/]+",
     re.IGNORECASE,

@@ -8,6 +8,7 @@ from typing import Any
 
 from raison_history.redact import MARK, redact
 from raison_history.sources.contract import Command, Edit, Failure, Record
+from raison_symbols.patterns import lazy
 
 MAX_TEXT = 100_000
 MAX_PRIVATE_TEXT = 8_000
@@ -20,25 +21,25 @@ YEARS = range(1900, 3000)
 
 _TRACED = 100
 _SHORT, _SUMMARY, _COMMAND = 300, 4000, 1000
-_SECRET_FILE = re.compile(
+_SECRET_FILE = lazy(
     r"(?:^|[/\s'\"=])(?:\.env(?:rc|\.[\w.-]+)?|[\w.-]+\.(?:env|pem|key|p12|pfx|tfvars)|id_[a-z0-9]{3,7}"
     r"|\.(?:dev\.vars|netrc|npmrc|pypirc|pgpass)|(?:credentials|secrets?)(?:\.(?:json|ya?ml|toml|ini))?)(?=$|[\s'\";|*])"
 )
 # No rule can tell which values of a printed environment are secret. A viewer or grep may have marked its lines.
-_SETTING = re.compile(
+_SETTING = lazy(
     r"(?m)^((?:[\w./-]{1,100}:)?[ \t\d>+→|:-]{0,12}(?:export )?[A-Z][A-Z0-9_]{1,80}=)"
     r"""(?:"[^"\n]*"|'[^'\n]*'|\S+)(?=[ \t]*(?:#.*)?$)"""
 )
 # People type credentials in more ways than they commit them.
-_TYPED = re.compile(
+_TYPED = lazy(
     r"((?<![\w-])[A-Z0-9_]{0,40}(?:PASS(?!ED|ING)|PWD|SECRET|TOKEN|KEY|LOGIN)[A-Z0-9_]{0,40}(?: ?= ?(?!=)|: )"
     r"|(?<![\w.-])[a-z0-9_]{0,40}(?:pass|password|passphrase|secret|login)=(?!=)"
     r"|\b(?:mysql\w{0,8}|mariadb)\b[^\n]{0,200}? -p|\bcurl\b[^\n]{0,200}? (?:-u|--user) ?[^\s:]{1,80}:"
     r"|\b(?:[Mm]y|[Tt]he|[Oo]ur) (?:\w+ )?password is (?!(?:not|wrong|missing|empty|being|never|stored|hashed)\b))"
     r"""(?:"[^"\n]{0,300}"|'[^'\n]{0,300}'|[^\s"']+)"""
 )
-_PHRASE = re.compile(r"(?m)^((?:export )?\w{0,40}PASSPHRASE=).+")
-_ADDRESS = re.compile(r"https?://[\w.-]+(?::\d+)?(?:/[\w.~%+/#?=&-]*)?")
+_PHRASE = lazy(r"(?m)^((?:export )?\w{0,40}PASSPHRASE=).+")
+_ADDRESS = lazy(r"https?://[\w.-]+(?::\d+)?(?:/[\w.~%+/#?=&-]*)?")
 
 
 def clean(record: Record, private: bool) -> Record:

@@ -2,7 +2,6 @@
 
 import contextlib
 import os
-import re
 import secrets
 import shutil
 from pathlib import Path
@@ -10,11 +9,13 @@ from typing import NamedTuple
 
 from raison_history.errors import RaisonError
 from raison_history.git.repository import Repository
+from raison_history.store import files
 from raison_history.store.vault import Vault
+from raison_symbols.patterns import lazy
 
 # Not inside `raison/`, which anyone may delete.
 _MARKER = "raison-evidence-id"
-_ID = re.compile(r"[0-9a-f]{16}")
+_ID = lazy(r"[0-9a-f]{16}")
 
 
 class Stray(NamedTuple):
@@ -30,9 +31,17 @@ def data_folder() -> Path:
     return platformdirs.user_data_path("raison", appauthor=False)
 
 
+def _marker(common_folder: Path) -> Path:
+    """A clone that cannot be written has it beside the evidence, since a cache may be emptied at any time."""
+    own = common_folder / _MARKER
+    if os.access(common_folder, os.W_OK) or os.path.lexists(own):
+        return own
+    return data_folder() / f"{_MARKER}-{files.spare_folder(common_folder).name}"
+
+
 def folder_of(common_folder: Path) -> Path | None:
     try:
-        identifier = (common_folder / _MARKER).read_text("ascii").strip()
+        identifier = _marker(common_folder).read_text("ascii").strip()
     except (OSError, ValueError):
         return None
     return data_folder() / identifier if _ID.fullmatch(identifier) else None
@@ -52,7 +61,9 @@ def made(repository: Repository) -> Vault:
             folder = folder_of(repository.common_folder) or _mark(repository, secrets.token_hex(8))
     except OSError as error:
         remedy = "Free some disk space, or make that folder writable."
-        raise RaisonError(f"Cannot write {error.filename} ({error.strerror}). {remedy}") from error
+        raise RaisonError(
+            f"Cannot write {error.filename or _marker(repository.common_folder)} ({error.strerror}). {remedy}"
+        ) from error
     vault = Vault(folder)
     if not vault.fact("first commits"):
         vault.set_fact("first commits", repository.first_commits())
@@ -60,21 +71,21 @@ def made(repository: Repository) -> Vault:
 
 
 def _mark(repository: Repository, identifier: str) -> Path:
-    draft = repository.common_folder / f"{_MARKER}.lock"
+    draft = (marker := _marker(repository.common_folder)).with_suffix(".lock")
     draft.write_text(f"{identifier}\n")
-    draft.replace(repository.common_folder / _MARKER)
+    draft.replace(marker)
     return data_folder() / identifier
 
 
 def announce(repository: Repository) -> None:
     """Servers watch the git folder, so this tells them that the evidence has changed."""
     with contextlib.suppress(OSError):
-        os.utime(repository.common_folder / _MARKER)
+        os.utime(_marker(repository.common_folder))
 
 
 def announced(repository: Repository) -> int:
     try:
-        return (repository.common_folder / _MARKER).stat().st_mtime_ns
+        return _marker(repository.common_folder).stat().st_mtime_ns
     except OSError:
         return 0
 

@@ -16,9 +16,10 @@ from raison_history.lineage.walk import Lineage
 from raison_history.records import Place
 from raison_history.store.shelf import Stored
 from raison_history.texts import has_symbols
+from raison_symbols.patterns import lazy
 
 _MAX_HOLDERS = 60
-_SPELLED = re.compile(r"[^\W_]_+[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
+_SPELLED = lazy(r"[^\W_]_+[^\W_]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}")
 
 
 class Alias(NamedTuple):

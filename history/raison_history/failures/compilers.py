@@ -4,10 +4,11 @@ import re
 
 from raison_history.failures.console import until
 from raison_history.failures.results import Results
+from raison_symbols.patterns import lazy
 
 _FILE = r"(?:[A-Za-z]:)?[^\s:(][^:(]{0,500}\.[A-Za-z][\w+]{0,5}"
 _ERRORS = [
-    re.compile(pattern)
+    lazy(pattern)
     for pattern in (
         rf"{_FILE}:\d++(?::\d++){{0,3}}: (?:fatal )?error: (.+)",  # gcc, clang, javac, mypy
         rf"{_FILE}(?:\(\d++(?:,\d++)?\) ?:|:\d++:\d++ -) (?:fatal )?error ([A-Z]+\d+: .+)",  # tsc, MSVC
@@ -18,8 +19,8 @@ _ERRORS = [
         r"\S*ld(?:\.lld)?: error: ((?:undefined|duplicate) symbol: .+)",
     )
 ]
-_RUSTC = re.compile(r"error(\[E\d+\])?: (.+)")
-_SYMBOL = re.compile(r"(?:\[ERROR\])?\s++symbol(: .+)")
+_RUSTC = lazy(r"error(\[E\d+\])?: (.+)")
+_SYMBOL = lazy(r"(?:\[ERROR\])?\s++symbol(: .+)")
 _CONTEXT = 12
 
 

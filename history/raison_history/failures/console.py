@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable
 
+from raison_symbols.patterns import lazy
+
 MAX_LINE = 2000
 
 # `gh` prints the escape character as "^[", and pytest's JUnit report as "#x1B".
-_ESCAPE = re.compile(r"(?:\x1b|\^\[|#x1B)\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b\(B")
+_ESCAPE = lazy(r"(?:\x1b|\^\[|#x1B)\[[0-9;?]{0,40}[A-Za-z]|\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\x1b\(B")
 _UNSEEN = dict.fromkeys([*range(9), 0x0B, 0x0C, *range(0x0E, 0x20), 0xFEFF]) | {0xA0: " "}
 
 

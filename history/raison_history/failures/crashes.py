@@ -6,29 +6,26 @@ from collections.abc import Callable
 from raison_history.failures import messages
 from raison_history.failures.console import indent, until
 from raison_history.failures.results import Results
+from raison_symbols.patterns import lazy
 
 _Crash = tuple[str, int]
 """The message, and the line after the last."""
 
 _CHAINED = ("During handling of the above exception", "The above exception was the direct cause")
-_UNCAUGHT = re.compile(r'\s*+(?:Uncaught (?:\(in promise\) )?|Exception in thread "[^"]*+" |Caused by: |E {3,})?')
-_AT = re.compile(r"\s*+at \S.*(?:\d|\))(?: \{| ~?\[.*\])?$|\s*+[\w$.<>/]*+@\w+://")
-_IN_TRACE = re.compile(r"\s++\S|at |Caused by: |\.\.\. \d+ |[\w$.<>/]*+@\w+://")
-_IN_GO_TRACE = re.compile(r"$|\s|goroutine |created by |\[signal |panic|[^\s(]++\(.*\)$")
-_SANITIZER = re.compile(
-    r"(?:==\d+== ?(?:ERROR|WARNING)|WARNING(?=: Thread)): (\w+Sanitizer: .+?)(?: on | \(p[ci]|: 0x|$)"
-)
+_UNCAUGHT = lazy(r'\s*+(?:Uncaught (?:\(in promise\) )?|Exception in thread "[^"]*+" |Caused by: |E {3,})?')
+_AT = lazy(r"\s*+at \S.*(?:\d|\))(?: \{| ~?\[.*\])?$|\s*+[\w$.<>/]*+@\w+://")
+_IN_TRACE = lazy(r"\s++\S|at |Caused by: |\.\.\. \d+ |[\w$.<>/]*+@\w+://")
+_IN_GO_TRACE = lazy(r"$|\s|goroutine |created by |\[signal |panic|[^\s(]++\(.*\)$")
+_SANITIZER = lazy(r"(?:==\d+== ?(?:ERROR|WARNING)|WARNING(?=: Thread)): (\w+Sanitizer: .+?)(?: on | \(p[ci]|: 0x|$)")
 _LAST_WORDS = [
-    re.compile(pattern)
+    lazy(pattern)
     for pattern in (
         r"(?:[^\s:]++: )?\S+:\d++: .{1,300}?: (Assertion [`'].*' failed)\.$",
         r"(Assertion failed: .+), (?:function \w+, )?file ",
         r"\S+:\d++:\d++: (runtime error: .+)",
     )
 ]
-_SIGNAL = re.compile(
-    r"(?:.{0,200}: line \d+: ++\d+ )?(Segmentation fault|Bus error)(?:: \d+| ++\(core dumped\).*|  .*)?$"
-)
+_SIGNAL = lazy(r"(?:.{0,200}: line \d+: ++\d+ )?(Segmentation fault|Bus error)(?:: \d+| ++\(core dumped\).*|  .*)?$")
 _MESSAGE_LINES = 30
 
 

@@ -7,6 +7,7 @@ from raison_history.failures.console import plain
 from raison_history.failures.frames import frames, is_foreign
 from raison_history.paths import base_name
 from raison_history.sources.contract import Failure, digest
+from raison_symbols.patterns import lazy
 
 _READ, _COMPARED = 1000, 240
 """A stored message is cut, and where depends on the length of the paths in it."""
@@ -14,7 +15,7 @@ _READ, _COMPARED = 1000, 240
 _HEX = "[0-9a-fA-F]"
 _UNIT = r"(?:[nuµm]?s|secs?|(?:milli)?seconds?|minutes?)"
 _PASSING = [
-    (re.compile(pattern), mark)
+    (lazy(pattern), mark)
     for pattern, mark in (
         (rf"(?<![0-9A-Za-z]){_HEX}{{8}}(?:-{_HEX}{{4}}){{3}}-{_HEX}{{12}}", "<id>"),
         (r"\b\d{4}[-/]\d\d[-/]\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:[.,]\d+)?)?(?:Z| ?[+-]\d\d:?\d\d)?)?", "<time>"),
@@ -33,21 +34,19 @@ _PASSING = [
         (r"(\.[A-Za-z]{1,4})(?::\d++(?::\d++)?|\(\d++,\d++\))", r"\1"),
     )
 ]
-_PATH = re.compile(r"(?<![\w/.:<>\\-])(?:file://|[A-Za-z]:|~|\.\.?)?(?:/[\w.@+~<>=-]++){2,}+")
-_TEMPORARY = re.compile(r"(?i)/(?:te?mp|var/folders|pytest-of-[^/]*+)/")
-_ON_DISK = re.compile(
+_PATH = lazy(r"(?<![\w/.:<>\\-])(?:file://|[A-Za-z]:|~|\.\.?)?(?:/[\w.@+~<>=-]++){2,}+")
+_TEMPORARY = lazy(r"(?i)/(?:te?mp|var/folders|pytest-of-[^/]*+)/")
+_ON_DISK = lazy(
     r"file:|[A-Za-z]:|[~.]|/(?:home|Users|root|usr|opt|var|mnt|srv|app|builds?|work\w*|github|__w|private|code|src)/"
 )
-_RANDOM_NAME = re.compile(
-    r"^(?:\.?tmp[\w.-]{6,}?|[^\d]*+\d.*?)(?=(?:\.[a-z]{1,5})?$)|^(?=[^a-z]*+[a-z]++[A-Z])[\w-]++$"
-)
-_QUALIFIED = re.compile(r"^(?:[A-Za-z_][\w$]*+\.|<locals>\.)+(?=[A-Z][\w$]*+(?::|$))")
-_ASSERTION = re.compile(r"^Assertion(?:Failed)?Error(?: \[ERR_ASSERTION\])?(?:: |$)|^Error: (?=expect\()")
-_VAGUE = re.compile(
+_RANDOM_NAME = lazy(r"^(?:\.?tmp[\w.-]{6,}?|[^\d]*+\d.*?)(?=(?:\.[a-z]{1,5})?$)|^(?=[^a-z]*+[a-z]++[A-Z])[\w-]++$")
+_QUALIFIED = lazy(r"^(?:[A-Za-z_][\w$]*+\.|<locals>\.)+(?=[A-Z][\w$]*+(?::|$))")
+_ASSERTION = lazy(r"^Assertion(?:Failed)?Error(?: \[ERR_ASSERTION\])?(?:: |$)|^Error: (?=expect\()")
+_VAGUE = lazy(
     r"(?i)(?:[\w$]++:? ?)?$|(?:test )?failed\b.{0,12}$|.*\bDID NOT (?:RAISE|panic)|expect\([\w.() ]*+(?: //.*)?$"
     r"|expected values to be|explicit panic|exit (?:status|code)|assertion `left .. right` failed$"
 )
-_FILLER = re.compile(
+_FILLER = lazy(
     r"(?i)\b(?:assert(?:ion)?|failed|true|false|none|null|nil|undefined|not|is|in|to|be|equal|expected|received|got"
     r"|want|but|was|left|right|expect|tobe|toequal|object|equality|deep|values|strictly)\b|\b\d\b|[\W_]"
 )

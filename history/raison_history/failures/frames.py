@@ -8,6 +8,7 @@ from urllib.parse import unquote
 
 from raison_history.failures.console import lines_of
 from raison_history.paths import base_name
+from raison_symbols.patterns import lazy
 
 
 class Frame(NamedTuple):
@@ -20,18 +21,18 @@ class Frame(NamedTuple):
 
 _PATH = r"(?P<path>(?:[A-Za-z]:)?[^\s:()'\"]{1,500}\.[A-Za-z][\w+]{0,5})"
 _LINE = r"(?P<line>\d{1,9})"
-_PYTHON = re.compile(rf'[\sE|]*+File "(?P<path>[^"]++)", line {_LINE}(?:, in (?P<symbol>.+))?')
-_PYTEST = re.compile(rf"(?P<path>(?:[A-Za-z]:)?[^\s:][^:]*\.py):{_LINE}:(?: in (?P<symbol>\S+)| [\w.]+)?$")
-_DEFINITION = re.compile(r"(?:[> ] {3})?(\s*+)(?:async )?def (\w+)\(")
-_JAVA = re.compile(
+_PYTHON = lazy(rf'[\sE|]*+File "(?P<path>[^"]++)", line {_LINE}(?:, in (?P<symbol>.+))?')
+_PYTEST = lazy(rf"(?P<path>(?:[A-Za-z]:)?[^\s:][^:]*\.py):{_LINE}:(?: in (?P<symbol>\S+)| [\w.]+)?$")
+_DEFINITION = lazy(r"(?:[> ] {3})?(\s*+)(?:async )?def (\w+)\(")
+_JAVA = lazy(
     rf"\s*+at (?:[^\s/(]*+/){{0,2}}(?P<symbol>[^/(]++)\((?P<path>[\w$-]+\.(?:java|kt|scala|groovy))(?::{_LINE})?\)"
 )
-_GO = re.compile(rf"\s++(?P<path>\S.*\.go):{_LINE}(?: \+0x[0-9a-f]+.*)?$")
-_RUST_NAME = re.compile(r"\s*+\d+: (?:\s*+0x[0-9a-f]+ - )?(\S.*)")
-_SANITIZER = re.compile(rf"\s*+#\d+ 0x[0-9a-f]+ in (?P<symbol>.+) {_PATH}:{_LINE}")
-_AT = re.compile(rf"\s*+(?:at |❯ )?(?P<rest>\S.*?):{_LINE}(?::\d+)?\)?(?: \{{)?$")
+_GO = lazy(rf"\s++(?P<path>\S.*\.go):{_LINE}(?: \+0x[0-9a-f]+.*)?$")
+_RUST_NAME = lazy(r"\s*+\d+: (?:\s*+0x[0-9a-f]+ - )?(\S.*)")
+_SANITIZER = lazy(rf"\s*+#\d+ 0x[0-9a-f]+ in (?P<symbol>.+) {_PATH}:{_LINE}")
+_AT = lazy(rf"\s*+(?:at |❯ )?(?P<rest>\S.*?):{_LINE}(?::\d+)?\)?(?: \{{)?$")
 _SINGLE = [
-    re.compile(pattern)
+    lazy(pattern)
     for pattern in (
         rf"\s*+thread '[^']*+'(?: \(\d+\))? panicked at (?:'.*', )?{_PATH}:{_LINE}",
         rf"\s*+--> {_PATH}:{_LINE}",
@@ -41,14 +42,14 @@ _SINGLE = [
         r"(?![\d:]*+ (?:warning|note))",
     )
 ]
-_FIREFOX = re.compile(rf"\s*+(?P<symbol>[\w$.<>/]*+)@(?P<path>\w+://\S+?):{_LINE}:\d+$")
-_IN_FUNCTION = re.compile(r"[^\s:]++: [Ii]n (?:\w+ ){0,2}function [‘'`](.+)[’']:")
-_NEXT_CAUSE = re.compile(r"\s*+(?:Caused by: |\[cause\]: )")
-_NEXT_EFFECT = re.compile(r"[\s|]*+(?:The above exception was the direct cause|During handling of the above)")
-_SCHEME = re.compile(r"^(?:webpack(?:-internal)?://[^/]*/(?:\([\w-]+\)/)?|file://(?:/(?=[A-Za-z]:))?|https?://[^/]*)")
+_FIREFOX = lazy(rf"\s*+(?P<symbol>[\w$.<>/]*+)@(?P<path>\w+://\S+?):{_LINE}:\d+$")
+_IN_FUNCTION = lazy(r"[^\s:]++: [Ii]n (?:\w+ ){0,2}function [‘'`](.+)[’']:")
+_NEXT_CAUSE = lazy(r"\s*+(?:Caused by: |\[cause\]: )")
+_NEXT_EFFECT = lazy(r"[\s|]*+(?:The above exception was the direct cause|During handling of the above)")
+_SCHEME = lazy(r"^(?:webpack(?:-internal)?://[^/]*/(?:\([\w-]+\)/)?|file://(?:/(?=[A-Za-z]:))?|https?://[^/]*)")
 
-_INSTALLED = re.compile(r"(?:^|/)(?:site|dist)-packages/")
-_FOREIGN = re.compile(
+_INSTALLED = lazy(r"(?:^|/)(?:site|dist)-packages/")
+_FOREIGN = lazy(
     r"(?:^|/)(?:node_modules|(?:site|dist)-packages|\.cargo/(?:registry|git)|\.rustup|pkg/mod|libsanitizer|sysdeps"
     r"|compiler-rt|csu|lib(?:64)?/(?:python|pypy)\d[\d.]*t?|(?i:python)[\w./-]{0,30}/Lib)/"
     r"|@v\d+\.\d+\.\d+[^/]*+/|^(?:node:|internal/.*\.js$|<|_testmain|/rustc/|/usr/(?:include|lib)/|library/(?:std|core|alloc|test)/)"

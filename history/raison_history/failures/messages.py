@@ -5,18 +5,19 @@ import re
 from collections.abc import Sequence
 
 from raison_history.failures.console import indent
+from raison_symbols.patterns import lazy
 
-ERROR = re.compile(
+ERROR = lazy(
     r"(?:[\w$]++\.)*+(?=[A-Z])[\w$]*?(?:Error|Exception|Interrupt|Exit|ExceptionGroup|Failure|DoesNotExist)"
     r"(?: \[\w++\])?(?:: .*|:?)$"
 )
-RUST_PANIC = re.compile(r"thread '[^']*+'(?: \(\d+\))? panicked at (?:'(?P<old>.*)', \S+$)?")
-GO_PANIC = re.compile(r"(?:panic|fatal error): .")
-PYTHON_FRAME = re.compile(r'[ |]*+File "[^"]++", line \d')
+RUST_PANIC = lazy(r"thread '[^']*+'(?: \(\d+\))? panicked at (?:'(?P<old>.*)', \S+$)?")
+GO_PANIC = lazy(r"(?:panic|fatal error): .")
+PYTHON_FRAME = lazy(r'[ |]*+File "[^"]++", line \d')
 
-_FRAME = re.compile(r"at |❯ |>? ?\d+ ?\|")
-_COMPARED = re.compile(r"(?i)(?:expected|received|actual|left|right)[\w ]{0,20}: ")
-_GO_LOG = re.compile(r"\s*+[\w.-]+\.go:\d+:(?: (.*))?$")
+_FRAME = lazy(r"at |❯ |>? ?\d+ ?\|")
+_COMPARED = lazy(r"(?i)(?:expected|received|actual|left|right)[\w ]{0,20}: ")
+_GO_LOG = lazy(r"\s*+[\w.-]+\.go:\d+:(?: (.*))?$")
 _MOST = 12
 """Lines after the first that may still be part of the message."""
 

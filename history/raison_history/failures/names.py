@@ -11,11 +11,12 @@ import re
 from collections.abc import Collection
 
 from raison_history.paths import base_name, is_test
+from raison_symbols.patterns import lazy
 
-_GO = re.compile(r"(?:(?P<package>\S+?)\.)?(?P<name>(?P<function>(?:Test|Example|Fuzz|Benchmark)\w*)(?:/\S*)?)$")
-_SCRIPT = re.compile(r"((?![\w.]++\[)\S+\.[cm]?[jt]sx?)(?: (.+))?$")
-_DOTTED = re.compile(r"([\w$-]++(?:\.[\w$-]++)++)(\[.*)?$")
-_RUST = re.compile(r"\w++(?:::\w++)++$")
+_GO = lazy(r"(?:(?P<package>\S+?)\.)?(?P<name>(?P<function>(?:Test|Example|Fuzz|Benchmark)\w*)(?:/\S*)?)$")
+_SCRIPT = lazy(r"((?![\w.]++\[)\S+\.[cm]?[jt]sx?)(?: (.+))?$")
+_DOTTED = lazy(r"([\w$-]++(?:\.[\w$-]++)++)(\[.*)?$")
+_RUST = lazy(r"\w++(?:::\w++)++$")
 
 
 def of_pytest(node: str) -> str:

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 
+from raison_symbols.patterns import lazy
+
 _ROUTES = {
     "github": ("commit", "pull", "issues"),
     "gitlab": ("-/commit", "-/merge_requests", "-/issues"),
@@ -11,12 +13,12 @@ _ROUTES = {
 }
 KINDS = tuple(_ROUTES)
 _HOST_WORDS = {**{kind: kind for kind in KINDS}, "codeberg": "gitea", "forgejo": "gitea", "salsa": "gitlab"}
-_URL = re.compile(r"(?P<scheme>[a-z+]+)://(?:[^/]*@)?(?P<host>[\w.-]+)(?P<port>:\d+)?/(?P<path>[^?#]+).*", re.I)
-_SCP = re.compile(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):/?(?P<path>[^/].*)")
-_SSH_ALIAS = re.compile(r"(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)(?:[-_][\w-]+)?")
+_URL = lazy(r"(?P<scheme>[a-z+]+)://(?:[^/]*@)?(?P<host>[\w.-]+)(?P<port>:\d+)?/(?P<path>[^?#]+).*", re.I)
+_SCP = lazy(r"(?:[^/]*@)?(?P<host>[\w.-]{2,}):/?(?P<path>[^/].*)")
+_SSH_ALIAS = lazy(r"(?:(?:alt)?ssh\.)?(github\.com|gitlab\.com|bitbucket\.org|codeberg\.org)(?:[-_][\w-]+)?")
 # Names that people give a second account in ~/.ssh/config, such as "github-work".
-_GITHUB_ALIAS = re.compile(r"(?:\w+[-_])?github(?:[-_][\w-]+)?")
-_BITBUCKET_SERVER = re.compile(r"(?:(?P<context>.+/)?scm/)?(?P<user>~)?(?P<owner>[^/]+)/(?P<name>[^/]+)")
+_GITHUB_ALIAS = lazy(r"(?:\w+[-_])?github(?:[-_][\w-]+)?")
+_BITBUCKET_SERVER = lazy(r"(?:(?P<context>.+/)?scm/)?(?P<user>~)?(?P<owner>[^/]+)/(?P<name>[^/]+)")
 
 
 @dataclass(frozen=True)

@@ -7,13 +7,14 @@ from typing import NamedTuple
 
 from raison_history.errors import MissingObject
 from raison_history.git.run import Git
+from raison_symbols.patterns import lazy
 from raison_symbols.text import decode
 
 MAX_MESSAGE_BYTES = 64_000
 MAX_PATCH_BYTES = 200_000
 
-_PERSON = re.compile(rb"^(author|committer) (.*?>)(?: +(-?\d{1,11}) ([-+])(\d\d)(\d\d))?", re.MULTILINE)
-_ENCODING = re.compile(rb"^encoding (\S+)", re.MULTILINE)
+_PERSON = lazy(rb"^(author|committer) (.*?>)(?: +(-?\d{1,11}) ([-+])(\d\d)(\d\d))?", re.MULTILINE)
+_ENCODING = lazy(rb"^encoding (\S+)", re.MULTILINE)
 _NO_HELPERS = ("--no-ext-diff", "--no-textconv", "--no-color")
 _DIFF_TREE = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames", *_NO_HELPERS)
 _NO_BLOB = ("000000", "160000")

@@ -1,12 +1,12 @@
 """Which commits have a note, without touching the notes themselves."""
 
-import re
 from pathlib import Path
 from weakref import WeakKeyDictionary
 
 from raison_history.git.repository import Repository
+from raison_symbols.patterns import lazy
 
-_ENTRY = re.compile(rb"\d+ blob ([0-9a-f]+)\t([0-9a-f/]{40,})")
+_ENTRY = lazy(rb"\d+ blob ([0-9a-f]+)\t([0-9a-f/]{40,})")
 _listings: WeakKeyDictionary[Repository, tuple[object, dict[str, str]]] = WeakKeyDictionary()
 
 

@@ -4,31 +4,28 @@ import re
 from collections.abc import Iterator
 
 from raison_history import paths
+from raison_symbols.patterns import lazy
 
 MAX_MENTIONS = 300
 
-_SPAN = re.compile(r"(?<!`)`++~?([^`\n]{2,200})`+")
-_FENCED = re.compile(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
-_ADDRESS = re.compile(r"\b[a-z]{2,8}://\S+")
-_BROWSED = re.compile(r"https?://\S{1,200}?/(?:blob|tree)/[^/\s]+/([\w./-]+)")
-_NAME = re.compile(r"(?<![\w./@-])[A-Za-z_]\w*+(?:(?:\.|::|#)[A-Za-z_]\w*+)*+(?![/-]\w)(\()?")
-_SPELLED = re.compile(r"[^\W_]_+[^\W_]|^_+[a-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:\.|::|#)\w\w")
-_PATH = re.compile(r"(?<![\w./@:-])(?:\.{0,2}/)*+([\w.@-]++(?:/[\w.@-]++)*+/?)")
-_FILE_NAME = re.compile(r"\w\w\.[a-z]{1,5}$|\w\.[ch]$")
-_VARIABLE = re.compile(r"\$\{?([A-Z][A-Z0-9_]{2,})\b|\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)(?==|`? (?:env|variable))")
-_NAMED_VARIABLE = re.compile(
-    r"(?:variable|env var|environ\W{1,6}(?:get\W\W)?|env\.|getenv\W\W) ?`*([A-Z][A-Z0-9_]{2,})\b"
-)
-_ENDPOINT = re.compile(r"\b(?:GET|POST|PUT|PATCH|DELETE) `*(/[\w/{}:<>.-]*[\w}>])|`(/(?:api|v\d)/[\w/{}:<>.-]+)`")
-_TABLE = re.compile(
+_SPAN = lazy(r"(?<!`)`++~?([^`\n]{2,200})`+")
+_FENCED = lazy(r"(?ms)^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)")
+_ADDRESS = lazy(r"\b[a-z]{2,8}://\S+")
+_BROWSED = lazy(r"https?://\S{1,200}?/(?:blob|tree)/[^/\s]+/([\w./-]+)")
+_NAME = lazy(r"(?<![\w./@-])[A-Za-z_]\w*+(?:(?:\.|::|#)[A-Za-z_]\w*+)*+(?![/-]\w)(\()?")
+_SPELLED = lazy(r"[^\W_]_+[^\W_]|^_+[a-z]|[a-z][A-Z]|[A-Z]{2}[a-z]{2}|\w\w(?:\.|::|#)\w\w")
+_PATH = lazy(r"(?<![\w./@:-])(?:\.{0,2}/)*+([\w.@-]++(?:/[\w.@-]++)*+/?)")
+_FILE_NAME = lazy(r"\w\w\.[a-z]{1,5}$|\w\.[ch]$")
+_VARIABLE = lazy(r"\$\{?([A-Z][A-Z0-9_]{2,})\b|\b([A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+)(?==|`? (?:env|variable))")
+_NAMED_VARIABLE = lazy(r"(?:variable|env var|environ\W{1,6}(?:get\W\W)?|env\.|getenv\W\W) ?`*([A-Z][A-Z0-9_]{2,})\b")
+_ENDPOINT = lazy(r"\b(?:GET|POST|PUT|PATCH|DELETE) `*(/[\w/{}:<>.-]*[\w}>])|`(/(?:api|v\d)/[\w/{}:<>.-]+)`")
+_TABLE = lazy(
     r"\b(?:(?:CREATE|ALTER|DROP) TABLE(?: IF (?:NOT )?EXISTS)?|INSERT INTO|DELETE FROM) [\"`]?(\w+)"
     r"|`(\w+)`+ table\b|\btable `+(\w+)`"
 )
-_PACKAGE = re.compile(
-    r"\b(?:(?:pip|npm|gem) install|(?:yarn|pnpm|cargo|uv|poetry) add|go get) (?:-\S+ )*([@\w][\w./-]*\w)"
-)
-_ERROR = re.compile(r"[A-Z]\w*(?:Error|Exception)")
-_TEST = re.compile(r"test_\w+|[Tt]est[A-Z]\w+")
+_PACKAGE = lazy(r"\b(?:(?:pip|npm|gem) install|(?:yarn|pnpm|cargo|uv|poetry) add|go get) (?:-\S+ )*([@\w][\w./-]*\w)")
+_ERROR = lazy(r"[A-Z]\w*(?:Error|Exception)")
+_TEST = lazy(r"test_\w+|[Tt]est[A-Z]\w+")
 
 
 def mentioned(text: str) -> list[str]:

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any, NamedTuple
 
 from raison_history import paths
+from raison_symbols.patterns import lazy
 
 MAX_MANIFEST_BYTES = 500_000
 MAX_SETUP_CFG_LINES = 5000
@@ -20,11 +21,11 @@ class Manifest(NamedTuple):
 
 _Parsed = tuple[Any, Iterable[Any]]
 
-_NAME = re.compile(r"[@\w][\w./@:+-]{0,200}")
-_REQUIREMENT = re.compile(r"([A-Za-z0-9][\w.-]*+)[ \t]*+(?:$|[\[(<>=!~;@,\\#]|--)")
-_REQUIREMENTS = re.compile(r"(?:^|/)(?:[\w.-]{0,60}requirements[\w.-]{0,60}|requirements/[\w.-]{1,60})\.(?:txt|in)$")
-_GEM = re.compile(r"""(?m)^[ \t]*+(?:gem|\w++\.add_(?:runtime_|development_)?dependency)[ (]++["']([\w.-]++)""")
-_GRADLE = re.compile(
+_NAME = lazy(r"[@\w][\w./@:+-]{0,200}")
+_REQUIREMENT = lazy(r"([A-Za-z0-9][\w.-]*+)[ \t]*+(?:$|[\[(<>=!~;@,\\#]|--)")
+_REQUIREMENTS = lazy(r"(?:^|/)(?:[\w.-]{0,60}requirements[\w.-]{0,60}|requirements/[\w.-]{1,60})\.(?:txt|in)$")
+_GEM = lazy(r"""(?m)^[ \t]*+(?:gem|\w++\.add_(?:runtime_|development_)?dependency)[ (]++["']([\w.-]++)""")
+_GRADLE = lazy(
     r"""(?m)^[ \t]*+(?:\w{0,30}(?:[iI]mplementation|[aA]pi|Only|[cC]ompile)|kapt)[ (]++["']([\w.-]++:[\w.-]++)"""
 )
 

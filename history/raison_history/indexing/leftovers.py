@@ -1,22 +1,22 @@
 """Removing what nothing will read again: files of other versions, drafts of killed processes, old pages."""
 
 import contextlib
-import re
 import shutil
 import time
 from pathlib import Path
 
 from raison_history.indexing import recovery
 from raison_history.store import documents, files, index, vault, vectors
+from raison_symbols.patterns import lazy
 
 UNUSED_DAYS = 30
 KEPT_PAGES = 3000
 
 _DAY, _DRAFT_SECONDS = 86400, 3600
-_VERSIONED = re.compile(r"((?:index|search|lookup)-[\w.-]+?)\.(?:db(?:-wal|-shm)?|lock)")
-_CURRENT = re.compile(
-    rf"index-v{index.VERSION}|lookup-v{vault.LOOKUP_VERSION}"
-    rf"|(?:lookup-)?search(?:-open)?-v{documents.VERSION}(?:-vectors-v{vectors.VERSION}-.*)?"
+_VERSIONED = lazy(r"((?:index|search|lookup)-[\w.-]+?)\.(?:db(?:-wal|-shm)?|lock)")
+_CURRENT = lazy(
+    rf"index-{index.EDITION}|lookup-v{vault.LOOKUP_VERSION}"
+    rf"|(?:lookup-)?search(?:-open)?-{documents.EDITION}(?:-vectors-v{vectors.VERSION}-.*)?"
 )
 
 

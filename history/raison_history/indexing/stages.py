@@ -9,7 +9,6 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from raison_history.errors import MissingObject
-from raison_history.git.repository import Repository
 from raison_history.indexing.opened import opened
 from raison_history.indexing.workers import Worker
 from raison_history.lineage.trace import Tracer
@@ -17,8 +16,6 @@ from raison_history.paths import extension
 from raison_history.progress import Progress, silent
 from raison_history.project import Project, Snapshot
 from raison_history.records import Change, Gap, Touch
-from raison_history.store.database import Damaged
-from raison_history.store.index import Index, index_path
 from raison_history.texts import has_symbols
 
 _MAX_WORKERS = 4
@@ -57,20 +54,6 @@ def background_lock(project: Project, wait: bool) -> Iterator[bool]:
         yield True
     finally:
         lock.release()
-
-
-def discard(inside: Path) -> None:
-    """Empty the index in place, since other processes may have it open. Only a damaged index is deleted."""
-    path = index_path(Repository(inside).common_folder)
-    # Whoever has one of these open sees that it has gone, and makes another.
-    for file in path.parent.glob("search-*"):
-        file.unlink(missing_ok=True)
-    with contextlib.suppress(Damaged), contextlib.closing((index := Index(path)).database):
-        if index.database.is_sound():
-            index.empty()
-            return
-    for suffix in ("", "-wal", "-shm"):
-        Path(f"{path}{suffix}").unlink(missing_ok=True)
 
 
 def _unoutlined(snapshot: Snapshot) -> list[tuple[str, str]]:

@@ -1,6 +1,7 @@
 """Worker processes. They run at low priority, and none outlives the process that started it."""
 
 import contextlib
+import gc
 import importlib
 import os
 import pickle
@@ -179,7 +180,11 @@ def serve(niceness: str, preload: str, role: str) -> None:
             _send(replies, (kind, value))
 
     sending = threading.Lock()
+    gc.disable()
     importlib.import_module(preload)
+    gc.freeze()
+    gc.set_threshold(20_000)  # What a worker keeps is large, and holds few cycles.
+    gc.enable()
     threading.Thread(target=listen, daemon=True).start()
     while True:
         function, arguments, awaited = calls.get()

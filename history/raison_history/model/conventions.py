@@ -13,11 +13,12 @@ from raison_history.model.people import is_bot, recent
 from raison_history.project import Snapshot
 from raison_history.records import Commit
 from raison_history.texts import has_symbols
+from raison_symbols.patterns import lazy
 
 _SAMPLE, _LEAST_COMMITS, _LEAST_FILES = 200, 20, 5
 _MOSTLY = 0.75
 
-_VERSION = re.compile(r"v?\d++\.\d\S*")
+_VERSION = lazy(r"v?\d++\.\d\S*")
 _SUBJECTS = {
     "follow Conventional Commits (`fix: …`)": r"(?:feat|fix|docs|style|refactor|perf|tests?|build|ci|chore|revert)"
     r"(?:\([^()]{1,60}\))?!?: ",
@@ -54,7 +55,7 @@ _TOOL_SECTIONS = {name.lower(): name for name in ("Black", "Flake8", "isort", "m
     "eslintconfig": "ESLint",
     "prettier": "Prettier",
 }
-_SECTION = re.compile(r'\[(?:tool[.:])?(\w+)[\].]|(?: {2}| {4}|\t)"(eslintConfig|prettier)": ?(?:\{|"[@.])')
+_SECTION = lazy(r'\[(?:tool[.:])?(\w+)[\].]|(?: {2}| {4}|\t)"(eslintConfig|prettier)": ?(?:\{|"[@.])')
 
 
 class Convention(NamedTuple):

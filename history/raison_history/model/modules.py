@@ -15,6 +15,7 @@ from raison_history.project import Snapshot
 from raison_history.redact import redact
 from raison_history.texts import has_symbols
 from raison_symbols.languages import language_of
+from raison_symbols.patterns import lazy
 from raison_symbols.text import MAX_SOURCE_BYTES
 
 MAX_FILES = 10_000
@@ -22,7 +23,7 @@ TOP = "."
 
 _MEMO = "imports 2"
 _LARGE_SHARE = 0.4
-_SETTINGS = re.compile(r"\.config\.(?:\w+\.)?[cm]?[jt]s$|^(?:setup|noxfile)\.py$")
+_SETTINGS = lazy(r"\.config\.(?:\w+\.)?[cm]?[jt]s$|^(?:setup|noxfile)\.py$")
 _ALIASES = ("@/", "~/", "@src/")
 _PACKAGE_FILES = ("__init__", "index", "mod", "lib", "main")
 _QUOTED = r"""["']([@\w.~][^"'\s]{0,200}+)["']"""

@@ -12,6 +12,7 @@ from raison_history.errors import MissingObject
 from raison_history.model.modules import bare
 from raison_history.project import Snapshot
 from raison_history.records import Commit, Touch
+from raison_symbols.patterns import lazy
 
 MAX_COMMITS = 5000
 WINDOW = 730 * 86400
@@ -20,12 +21,12 @@ ENOUGH = 10
 
 _NEARLY_ALL = 0.85
 _COMPARED = 100
-_BOT = re.compile(
+_BOT = lazy(
     r"\[bot\]|(?:^|[ <._+-])(?:ro)?bot(?= <|@)|^(?:dependabot|renovate|greenkeeper|github[ -]actions?|pre-commit-ci"
     r"|semantic-release|weblate|transifex|bors <)|<actions?@github\.com>",
     re.IGNORECASE,
 )
-_COSMETIC = re.compile(
+_COSMETIC = lazy(
     r"^(?:style|fmt|format|lint|tidy-?up)(?:\([^()]{0,40}\))?(?::|$)"
     r"|\b(?:typos?|spelling|reformat\w*|re-?indent\w*|copyright|licen[cs]e headers?|code ?style|pyupgrade)\b"
     r"|\b(?:run|ran|apply|applied|format\w* with) (?:black|ruff|prettier|gofmt|rustfmt|clang-format|isort)\b"

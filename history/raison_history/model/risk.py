@@ -16,6 +16,7 @@ from raison_history.records import FILE, Commit
 from raison_history.store.activity import Activity
 from raison_history.texts import has_symbols
 from raison_symbols.kinds import BEHAVIOUR, Kind
+from raison_symbols.patterns import lazy
 from raison_symbols.text import unfit
 
 YEAR = 365 * 86400
@@ -28,7 +29,7 @@ MAX_TRACED = 150
 DIFFS_READ = 100
 _ACTIVE = int(BEHAVIOUR | Kind.INTRODUCTION)
 _NEW = int(Kind.INTRODUCTION)
-_DATA = re.compile(r"\.(?:jsonc?|ya?ml|toml|cfg|ini|xml|svg|csv|lockb|sum|mod|pyi|d\.[cm]?ts)$", re.IGNORECASE)
+_DATA = lazy(r"\.(?:jsonc?|ya?ml|toml|cfg|ini|xml|svg|csv|lockb|sum|mod|pyi|d\.[cm]?ts)$", re.IGNORECASE)
 
 Spot = tuple[str, str]
 """A path, and a symbol's key or FILE."""

@@ -11,18 +11,19 @@ from raison_history import paths
 from raison_history.errors import MissingObject
 from raison_history.markup import Document, plain
 from raison_history.project import Snapshot
+from raison_symbols.patterns import lazy
 
 MAX_DOCUMENT = 500_000
 PURPOSES = ("set up", "build", "test", "lint")
 
 _LONGEST_LINE = 300
-_DOCUMENT = re.compile(
+_DOCUMENT = lazy(
     r"(?:docs?/|\.github/)?(?:readme|contribut(?:e|ing)|develop(?:ing|ment|ers?)|hacking|install(?:ing|ation)?|setup"
     r"|build(?:ing)?|testing|git-info|getting[-_]started)(?:\.(?:md|markdown|rst|txt|adoc))?"
     r"|tests?/readme(?:\.(?:md|rst|txt))?",
     re.IGNORECASE,
 )
-_PROGRAM = re.compile(
+_PROGRAM = lazy(
     r"(?:npm|yarn|pnpm|bun|deno|node|pip3?|pipenv|poetry|uv|pdm|hatch|conda|python3?|cargo|go|bundle|composer|gradle"
     r"|cmake|meson|docker|docker-compose|pre-commit|bash|sh|source|ruff|just|autoreconf|mvn|dotnet) \S"
     r"|(?:g?make|yarn|pytest|tox|nox|ctest|ninja|mypy|rake)(?: |$)|\./\w|(?:scripts?|bin|tools)/[\w./-]++(?: |$)"
@@ -33,11 +34,11 @@ _PURPOSES = {
     "build": r"\b(?:build|compile|cmake|ninja|meson|configure|autoreconf|make install)\b|^g?make$",
     "set up": r"\b(?:install|ci|sync|setup|bootstrap|develop|venv|deps|download)\b|^yarn$",
 }
-_FOR_USERS = re.compile(r"\b(?:usage|examples?|quick ?start|tutorial|your|deploy\w*|publish\w*)\b", re.IGNORECASE)
-_OF_A_PACKAGE = re.compile(r"\b(?:npm|yarn|pnpm|bun|pip3?|cargo|go|conda) (?:install|add|i)(?: -[^er ]\S*)* [@\w\"']")
-_ELSEWHERE = re.compile(r"(?:npm|yarn|pnpm|bun) (?:create|init)\b|npx create|cargo new")
-_FILE = re.compile(r"(?:\./)?(\w[\w.-]*+(?:/[\w.-]++)*+|\.\w[\w./-]*+)")
-_TARGET = re.compile(r"^([^\s:=#][^:=#\n]{0,300}+)::?(?![:=])", re.MULTILINE)
+_FOR_USERS = lazy(r"\b(?:usage|examples?|quick ?start|tutorial|your|deploy\w*|publish\w*)\b", re.IGNORECASE)
+_OF_A_PACKAGE = lazy(r"\b(?:npm|yarn|pnpm|bun|pip3?|cargo|go|conda) (?:install|add|i)(?: -[^er ]\S*)* [@\w\"']")
+_ELSEWHERE = lazy(r"(?:npm|yarn|pnpm|bun) (?:create|init)\b|npx create|cargo new")
+_FILE = lazy(r"(?:\./)?(\w[\w.-]*+(?:/[\w.-]++)*+|\.\w[\w./-]*+)")
+_TARGET = lazy(r"^([^\s:=#][^:=#\n]{0,300}+)::?(?![:=])", re.MULTILINE)
 
 
 class Command(NamedTuple):

@@ -10,13 +10,14 @@ from raison_history.evidence.anchors import Anchor
 from raison_history.notes.model import MAX_TAGS, Draft, anchor_of, spelled, tags_of
 from raison_history.sources.contract import Unreadable, digest
 from raison_history.sources.dates import stated_date
+from raison_symbols.patterns import lazy
 
 FORMAT = 1
 MAX_BYTES = 64_000
 
 _MAX_FRONT = 8000
-_CONFLICT = re.compile(r"(?:<{7}|>{7})(?: |$)")
-_KEY = re.compile(r"[\w-]{1,64}")
+_CONFLICT = lazy(r"(?:<{7}|>{7})(?: |$)")
+_KEY = lazy(r"[\w-]{1,64}")
 _HINTS = ("signature", "fingerprint", "commit")
 
 

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from raison_history.evidence.anchors import Anchor
 from raison_history.sources.contract import Record, Relation
+from raison_symbols.patterns import lazy
 
 Privacy = Literal["shared", "private", "sensitive"]
 
@@ -17,7 +18,7 @@ MAX_TAGS = 20
 
 _TITLE, _SLUG, _TAG = 80, 50, 40
 # Windows takes the first few for devices, and a README among the notes is not read.
-_RESERVED = re.compile(r"con|prn|aux|nul|com\d|lpt\d|readme")
+_RESERVED = lazy(r"con|prn|aux|nul|com\d|lpt\d|readme")
 
 
 class Draft(NamedTuple):

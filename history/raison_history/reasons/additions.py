@@ -13,10 +13,11 @@ from raison_symbols.kinds import Kind
 from raison_symbols.languages import language_of
 from raison_symbols.lines import hunks
 from raison_symbols.model import Code
+from raison_symbols.patterns import lazy
 from raison_symbols.remarks import comment_blocks
 
 _MAX_FILES = 20
-_ENTRY_START = re.compile(r"\s*(?:[-*+•]\s|<action\b)")
+_ENTRY_START = lazy(r"\s*(?:[-*+•]\s|<action\b)")
 _NEAR_USE = 4
 
 

@@ -4,39 +4,39 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from raison_symbols.patterns import lazy
+
 QUOTE_LENGTH = 300
 ADVISORY = "Merge commit from fork"
 """GitHub gives this subject to each fix for a security advisory."""
 
-_WRAPPED_SUBJECT = re.compile(r"(?:.{45,80}[\w,`]\n(?=[a-z`])){1,2}.*\.(?=\n|\Z)")
+_WRAPPED_SUBJECT = lazy(r"(?:.{45,80}[\w,`]\n(?=[a-z`])){1,2}.*\.(?=\n|\Z)")
 _SHORT_LINE = 50
 _SENTENCES = 60
 
-_TRAILER = re.compile(
+_TRAILER = lazy(
     r"(?:[A-Za-z]+(?:-[A-Za-z]+)+|Fixes|Closes|Resolves|Refs?|CC|Cc|Link|Bug|BUG|Issue|Feature|PR|Author"
     r"|Date|Conflicts|RELNOTES)\s*[:=]"
     r"|(?i:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|bug|feature|issue):? +(?:\S*#|\w+-|https?:\S+/)\d+\W*$)"
     r"|\(cherry picked from|See merge request|This reverts commit \w+\.?$|Approved-by|-{3,}|={3,}"
     r"|\[\w+\]:? \S+$|https?://\S+$"
 )
-_NOT_PROSE = re.compile(
+_NOT_PROSE = lazy(
     r"[-*] \[[ xX]\]|#{1,4} |[>$|] |#\d+ +0x|==\d+==|\d{4}-\d\d-\d\dT|\.\. \w+::|[:@\\][a-zA-Z]+\b|at \S+\("
 )
-_BULLET = re.compile(r"(?:[-*+•]|\d{1,2}[.)])\s+")
-_LICENCE = re.compile(r"copyright|licen[cs]ed? (?:under|:)|SPDX-|:license:|all rights reserved", re.IGNORECASE)
-_PRAGMA = re.compile(
-    r"(?:type:|noqa|pylint|eslint|prettier|@ts-|nolint|pragma|fmt:|pyright|biome-|deno-|TODO|FIXME|XXX)"
-)
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ ]+(?![a-z]+ )|(?<=[.!?])  +")
+_BULLET = lazy(r"(?:[-*+•]|\d{1,2}[.)])\s+")
+_LICENCE = lazy(r"copyright|licen[cs]ed? (?:under|:)|SPDX-|:license:|all rights reserved", re.IGNORECASE)
+_PRAGMA = lazy(r"(?:type:|noqa|pylint|eslint|prettier|@ts-|nolint|pragma|fmt:|pyright|biome-|deno-|TODO|FIXME|XXX)")
+_SENTENCE_END = lazy(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bvs\.)(?<=[.!?])[ ]+(?![a-z]+ )|(?<=[.!?])  +")
 _MARKUP = (
-    (re.compile(r":(?:\w+:)?\w+:`~?!?([^`<]+?)(?: <[^`]*>)?`"), r"`\1`"),
-    (re.compile(r"``([^`]+)``"), r"`\1`"),
-    (re.compile(r"\{@(?:code|link|linkplain) #?([^}]{0,2000}+)\}"), r"`\1`"),
-    (re.compile(r" ?\((?:`[^`]*`_,? ?)+\)|(?<=:):$|(?<=\w\.)\.$"), ""),
+    (lazy(r":(?:\w+:)?\w+:`~?!?([^`<]+?)(?: <[^`]*>)?`"), r"`\1`"),
+    (lazy(r"``([^`]+)``"), r"`\1`"),
+    (lazy(r"\{@(?:code|link|linkplain) #?([^}]{0,2000}+)\}"), r"`\1`"),
+    (lazy(r" ?\((?:`[^`]*`_,? ?)+\)|(?<=:):$|(?<=\w\.)\.$"), ""),
 )
-_SPHINX_REFERENCE = re.compile(r"(?<!\s)\s*+:(?:issue|pr):`[^`]*`,?")
+_SPHINX_REFERENCE = lazy(r"(?<!\s)\s*+:(?:issue|pr):`[^`]*`,?")
 
-_PURPOSE = re.compile(
+_PURPOSE = lazy(
     r"\b(?:because|so that|so (?:we|it|the|they|you|users?)|in order to|otherwise|to (?:avoid|prevent"
     r"|ensure|allow|let|make|keep|support|help|give)"
     r"|the (?:reason|goal|purpose|motivation|idea)|(?:is|are|be) (?:useful|needed|necessary|helpful"
@@ -44,7 +44,7 @@ _PURPOSE = re.compile(
     r"|this (?:allows?|lets|makes?|avoids?|prevents?|ensures?|enables?|helps?|way|means)|in case|due to)\b",
     re.IGNORECASE,
 )
-_MOTIVE = re.compile(
+_MOTIVE = lazy(
     r"\b(?:since|previously|until now|currently|before this|however|but|instead of|rather than|without"
     r"|allow\w*|avoid\w*|prevent\w*"
     r"|need\w*|want\w*|useful|helpful|easier|faster|simpler|cheaper|expensive|performance|confus\w+"
@@ -52,7 +52,7 @@ _MOTIVE = re.compile(
     r"|(?:may|might|could|would|can|does|did|will) ?(?:not|n't)|can't|won't|don't|no way|too \w+|must)\b",
     re.IGNORECASE,
 )
-_TROUBLE = re.compile(
+_TROUBLE = lazy(
     r"\b(?:crash\w*|fail\w*|leak\w*|race|deadlock\w*|hang\w*|wrong\w*|incorrect\w*|broke\w*|break\w*"
     r"|corrupt\w*|overflow\w*|segfault\w*"
     r"|bugs?|problems?|caus(?:e[sd]?|ing)|leads? to|leading to|result(?:s|ed|ing) in|regress\w+|undefined"
@@ -60,18 +60,18 @@ _TROUBLE = re.compile(
     r"|missing|not(?! only)|null|uninitiali[sz]ed|invalid|errors?|freez\w+|abort\w*|exception)\b",
     re.IGNORECASE,
 )
-_ASIDE = re.compile(
+_ASIDE = lazy(
     r"\b(?:(?:un)?tested|upcoming|(?:later|future|next|subsequent) (?:commit|patch)|no functional change"
     r"|(?:doesn't|does not) (?:yet )?include|thanks to|based on (?:a|the|work)|add(?:ed)? (?:changelog|tests?|docs))\b"
     r"|^This (?:commit|patch) \w+(?: \S+){,4}$",
     re.IGNORECASE,
 )
-_MECHANICAL = re.compile(
+_MECHANICAL = lazy(
     r"\b(?:renam\w+|clean ?ups?|tree-?wide|pyupgrade|modernize|f-strings?|imports?|python ?[23]|py[23]k?"
     r"|constif\w+|reformat\w*)\b",
     re.IGNORECASE,
 )
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]")
+_WORD = lazy(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|[^\W\d_a-zA-Z]")
 _STOP_WORDS = frozenset(
     """a an and are as at be by for from has have if in into is it its not of on or that the this to was when
     with""".split()

@@ -5,6 +5,8 @@ import re
 from collections.abc import Container, Iterator
 from typing import TYPE_CHECKING
 
+from raison_symbols.patterns import lazy
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
@@ -12,28 +14,28 @@ _BODY_READ = 66_000
 """GitHub allows 65,536 characters."""
 _LINES_READ = 600
 
-_BOT_REGION = re.compile(
+_BOT_REGION = lazy(
     r"<!-- ?(?:This is an auto-generated (?:comment|description)|CURSOR_SUMMARY|ELLIPSIS_HIDDEN|greptile_comment"
     r"|START COPILOT)\b.*?(?:<!-- ?(?:end of auto-generated|/CURSOR_SUMMARY|ELLIPSIS_HIDDEN|/greptile_comment)"
     r"[^>]{0,200}>|\Z)",
     re.IGNORECASE | re.DOTALL,
 )
 # Code comes first, since a tag inside it is what the author is writing about.
-_HIDDEN = re.compile(
+_HIDDEN = lazy(
     r"(?P<code>^ {0,3}(?P<fence>```|~~~)[^`\n]*+\n.*?(?:^ {0,3}(?P=fence)|\Z)|`[^`\n]{1,200}`)"
     r"|<!--.*?(?:-->|\Z)|<(?P<tag>details|pre|table|h[1-6])\b.*?(?:</(?P=tag)>|\Z)"
     r"|!\[[^\[\]\n]{0,200}\]\([^()\s]{0,500}\)|</?(?:img|video|br|p|div|a|b|i|em|strong|su[bp]|hr)\b[^<>]{0,1000}>",
     re.IGNORECASE | re.DOTALL | re.MULTILINE,
 )
-_LINK = re.compile(r"(`[^`]{1,200}`)|\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)|\*\*(?=\w)([^*]{1,200})\*\*")
-_BOT_HEADING = re.compile(r"(?:summary|description) by \w+$|walkthrough$|greptile|pr-codex", re.IGNORECASE)
-_FORM_HEADING = re.compile(
+_LINK = lazy(r"(`[^`]{1,200}`)|\[([^\[\]]{0,200})\]\([^()\s]{0,500}\)|\*\*(?=\w)([^*]{1,200})\*\*")
+_BOT_HEADING = lazy(r"(?:summary|description) by \w+$|walkthrough$|greptile|pr-codex", re.IGNORECASE)
+_FORM_HEADING = lazy(
     r"(?:\w+ )?check ?list|types? of changes?|screenshots?|test plan|how has this been tested|code of conduct",
     re.IGNORECASE,
 )
-_BOLD_HEADING = re.compile(r"(\*\*|__)([^*_]{1,120}[^*_.!])\1:?")
-_TICK_BOX = re.compile(r"\[ ?[xX✓✔]? ?\](?!\()")
-_FILLER = re.compile(
+_BOLD_HEADING = lazy(r"(\*\*|__)([^*_]{1,120}[^*_.!])\1:?")
+_TICK_BOX = lazy(r"\[ ?[xX✓✔]? ?\](?!\()")
+_FILLER = lazy(
     r"[\W_]*+(?:(?:n/?a|none|no|yes|no response|no description provided|todo|tbd|see (?:the )?title)[\W_]*+$|$"
     r"|(?:generated|made|created) with (?:claude|cursor|codex)|(?:signed-off|co-authored)-by:|https?://\S++$"
     r"|by submitting this|thanks? (?:you )?for (?:contributing|your contribution|sending|submitting)"
@@ -41,7 +43,7 @@ _FILLER = re.compile(
     r"|/(?:assign|label|kind|cc|milestone|close|area|sig)\b|cc:? @",
     re.IGNORECASE,
 )
-_REFERENCES = re.compile(
+_REFERENCES = lazy(
     r"(?:(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?|refs?|see|related(?: to)?|issues?|and)\b[: ]*+"
     r"|(?:[\w.-]++/[\w.-]++)?#(?:\d++|<[^>]{0,30}>|\(issue\))?[,. ]*+|https?://\S++ *+)++",
     re.IGNORECASE,

@@ -14,18 +14,19 @@ from raison_history.redact import redact
 from raison_history.search import words
 from raison_history.store.documents import Document, Draft
 from raison_history.store.shelf import Stored
+from raison_symbols.patterns import lazy
 
 _PASSAGE = 420
 _NOTES = {"changelog": 6, "docs": 3, "comment": 4}
 _EMBEDDED_NOTES = 4
 _MAX_NAMES, _MAX_PATHS, _MAX_STRINGS = 80, 40, 40
-_NOISE = re.compile(r"\.(?:lock|sum|svg|map|pot?|snap|env|pem|key|csv)$|-lock\.\w+$|(?:^|/)(?:\.env|requirements)")
-_STRING = re.compile(r""""([^"\n]{6,200})"|'([^'\n]{6,200})'|`([^`\n]{6,200})`""")
-_COMMENT_MARK = re.compile(r"""^\s*(?:#+:?|//+!?|/?\*+|--|[rRuU]?\"\"\")\s*|\s*(?:\*/|\"\"\")\s*$""")
-_CODE_LIKE = re.compile(r"[=;{}]|\w\(.*[,(]$|^\s*(?:def|class|import|from|return|if|for|assert|raise|with|while)\b")
-_SMALL_WORDS = re.compile(r"\b(?:the|a|an|to|is|are|of|and|that|this|for|we|it|be|so|when|not|in|with|on)\b", re.I)
-_ADVISORY = re.compile(r"\b(?:GHSA|CVE)-\w|^Merge commit from fork")
-_ENTRY = re.compile(r"\s*[-*+•]\s+")
+_NOISE = lazy(r"\.(?:lock|sum|svg|map|pot?|snap|env|pem|key|csv)$|-lock\.\w+$|(?:^|/)(?:\.env|requirements)")
+_STRING = lazy(r""""([^"\n]{6,200})"|'([^'\n]{6,200})'|`([^`\n]{6,200})`""")
+_COMMENT_MARK = lazy(r"""^\s*(?:#+:?|//+!?|/?\*+|--|[rRuU]?\"\"\")\s*|\s*(?:\*/|\"\"\")\s*$""")
+_CODE_LIKE = lazy(r"[=;{}]|\w\(.*[,(]$|^\s*(?:def|class|import|from|return|if|for|assert|raise|with|while)\b")
+_SMALL_WORDS = lazy(r"\b(?:the|a|an|to|is|are|of|and|that|this|for|we|it|be|so|when|not|in|with|on)\b", re.I)
+_ADVISORY = lazy(r"\b(?:GHSA|CVE)-\w|^Merge commit from fork")
+_ENTRY = lazy(r"\s*[-*+•]\s+")
 
 
 class Facts(NamedTuple):

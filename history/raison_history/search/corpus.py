@@ -1,7 +1,6 @@
 """All that can be searched from one snapshot, kept in step with the evidence."""
 
 import contextlib
-import re
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -20,6 +19,7 @@ from raison_history.store import documents, files
 from raison_history.store.documents import Document, Documents, Draft
 from raison_history.store.shelf import Shelf, Stored
 from raison_history.work.grouping import Grouping
+from raison_symbols.patterns import lazy
 
 AT_ONCE = 300
 """So many commits have their diffs read for a question. More wait for `raison index`, or the server's backfill."""
@@ -27,7 +27,7 @@ AT_ONCE = 300
 _BATCH = 500
 _UNSEARCHED = ("save", "commit")
 _KNOWN_EPISODES = 20
-_PACKAGE = re.compile(r"(?:src/)?(\w+)/__init__\.py")
+_PACKAGE = lazy(r"(?:src/)?(\w+)/__init__\.py")
 
 
 class Part(NamedTuple):
@@ -40,7 +40,7 @@ class Part(NamedTuple):
 
 
 def shared_prefix(common_folder: Path) -> Path:
-    return files.derived_folder(common_folder) / f"search-v{documents.VERSION}"
+    return files.derived_folder(common_folder) / f"search-{documents.EDITION}"
 
 
 class Corpus:
@@ -58,7 +58,7 @@ class Corpus:
         if vault := self.library.keeper.vault:
             # A file of its own, since hidden documents would still shape counts, spellings and ranks.
             name = "search" if self.library.private else "search-open"
-            places.append((vault.folder / f"lookup-{name}-v{documents.VERSION}", vault.shelf))
+            places.append((vault.folder / f"lookup-{name}-{documents.EDITION}", vault.shelf))
         parts = [
             Part(Documents(self.project.database(prefix.with_suffix(".db"), documents.LAYOUT)), shelf, prefix)
             for prefix, shelf in places

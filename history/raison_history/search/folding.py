@@ -7,9 +7,10 @@ from raison_history import references
 from raison_history.search.corpus import Corpus
 from raison_history.search.retrieval import Hit
 from raison_history.store.documents import Document
+from raison_symbols.patterns import lazy
 
 _CONSIDERED = 60
-_BACKPORT = re.compile(r"(?i)^\W*(?:\[[^\]]*\]|backport(?: of)?|cherry-?pick)\W*|\(#\d+\)|\W+$")
+_BACKPORT = lazy(r"(?i)^\W*(?:\[[^\]]*\]|backport(?: of)?|cherry-?pick)\W*|\(#\d+\)|\W+$")
 _AGREEMENT = 0.02
 _TELLING_TITLE = 4
 _DOCS = 1

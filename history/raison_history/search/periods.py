@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from raison_history import months
 from raison_history.sources.dates import stated_date
+from raison_symbols.patterns import lazy
 
 
 class Period(NamedTuple):
@@ -30,7 +31,7 @@ _YEAR, _DAY = r"(?P<year>19[7-9]\d|20\d\d)", r"(?P<day>\d\d?)(?:st|nd|rd|th)?"
 _OF_YEAR = rf"\.?,?(?: of)?[ -](?:{_YEAR}|(?P<which>this|last) year)"
 _COUNT = rf"(?:a (?=couple|few))?(?P<count>\d{{1,3}}|{'|'.join(_COUNTS)})(?: of)?"
 _UNIT, _PART = f"(?P<unit>{'|'.join(_DAYS_IN)})", f"(?P<part>{'|'.join(_PARTS)})"
-_THIRD = re.compile(r"(early|mid|late)(?: in)?[ -]|(?:the )?(start|beginning|middle|end) of ", re.I | re.A)
+_THIRD = lazy(r"(early|mid|late)(?: in)?[ -]|(?:the )?(start|beginning|middle|end) of ", re.I | re.A)
 END = r"(?![\w/]|[-.:]\w| (?:ms|s|(?:milli)?seconds?|secs?|minutes?|bytes?|bits?|[kmg]i?b|lines|rows|chars|times)\b)"
 """What follows a number that is a time, and neither a quantity nor part of a longer name."""
 

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from raison_history.errors import RaisonError
 from raison_history.store.matching import words_of
+from raison_symbols.patterns import lazy
 
 MAX_LENGTH, MAX_DEPTH = 1000, 20
 FIELDS = {
@@ -25,10 +26,10 @@ FIELDS = {
 
 _SHOWN = 36
 _QUOTES = {'"': '"', "“": "”"}
-_BARE = re.compile(r'[^\s()"]*')
-_FIELD = re.compile(r"([A-Za-z]+):")
-_PATTERN = re.compile(r"/((?:[^/\\]|\\.)*)/")
-_DATE = re.compile(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", re.ASCII)
+_BARE = lazy(r'[^\s()"]*')
+_FIELD = lazy(r"([A-Za-z]+):")
+_PATTERN = lazy(r"/((?:[^/\\]|\\.)*)/")
+_DATE = lazy(r"(\d{4})(?:[-/](\d\d?)(?:[-/](\d\d?))?)?", re.ASCII)
 _AS_TEXT = "To search for it as text, put it in quotes."
 
 

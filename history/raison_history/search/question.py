@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from raison_history.search import words
+from raison_symbols.patterns import lazy
 
 MAX_TERMS = 24
 
@@ -21,22 +22,20 @@ _STOP_WORDS = frozenset(
     tell explain please people someone somewhere point find more under ran""".split()
 )
 # These say what kind of answer is wanted. Half of all commits have them.
-_GENERIC = re.compile(r"fix(?:e[sd])?|bugs?|problems?|issues?|solved?|broke|changed?|changes|landed|added|adding|first")
-_TERM = re.compile(r"[^\W_][\w']*(?:[./-]\w+)*|_\w+")
-_QUOTED = re.compile(r'"([^"]{3,300})"|“([^”]{3,300})”|`([^`]{2,300})`')
-_ERROR = re.compile(r"\b(?:\w*(?:Error|Exception|Warning)|panic|fatal|error): (.{8,200})")
-_DOTTED = re.compile(r"\w\w[./]\w")
+_GENERIC = lazy(r"fix(?:e[sd])?|bugs?|problems?|issues?|solved?|broke|changed?|changes|landed|added|adding|first")
+_TERM = lazy(r"[^\W_][\w']*(?:[./-]\w+)*|_\w+")
+_QUOTED = lazy(r'"([^"]{3,300})"|“([^”]{3,300})”|`([^`]{2,300})`')
+_ERROR = lazy(r"\b(?:\w*(?:Error|Exception|Warning)|panic|fatal|error): (.{8,200})")
+_DOTTED = lazy(r"\w\w[./]\w")
 
 Intent = Literal["origin", "removal", "fix", "decision", "standing", "move"]
 _INTENTS: dict[Intent, re.Pattern[str]] = {
-    "origin": re.compile(
-        r"\b(?:original\w*|first|introduc\w+|added|start(?:ed)?|comes? from|came from|get its|exist)\b"
-    ),
-    "removal": re.compile(r"\b(?:remov\w+|delet\w+|dropp?\w*|happened to|became of|where did .* go|taken? .* out)\b"),
-    "fix": re.compile(r"\b(?:bugs?|fix\w*|broke\w*|break|regress\w+|crash\w*|problem|issue|hole|dies|fail\w*|wrong)\b"),
-    "decision": re.compile(r"\b(?:why|decid\w+|decision|reason\w*|cho[os]+e\w*|motivation|alternatives?|adr|rule)\b"),
-    "standing": re.compile(r"\b(?:still|in force|supersed\w+|replaced|current(?:ly)?|any ?more)\b"),
-    "move": re.compile(r"\b(?:mov\w+|renam\w+|pulled|extract\w*|split|turn(?:ed)? into)\b"),
+    "origin": lazy(r"\b(?:original\w*|first|introduc\w+|added|start(?:ed)?|comes? from|came from|get its|exist)\b"),
+    "removal": lazy(r"\b(?:remov\w+|delet\w+|dropp?\w*|happened to|became of|where did .* go|taken? .* out)\b"),
+    "fix": lazy(r"\b(?:bugs?|fix\w*|broke\w*|break|regress\w+|crash\w*|problem|issue|hole|dies|fail\w*|wrong)\b"),
+    "decision": lazy(r"\b(?:why|decid\w+|decision|reason\w*|cho[os]+e\w*|motivation|alternatives?|adr|rule)\b"),
+    "standing": lazy(r"\b(?:still|in force|supersed\w+|replaced|current(?:ly)?|any ?more)\b"),
+    "move": lazy(r"\b(?:mov\w+|renam\w+|pulled|extract\w*|split|turn(?:ed)? into)\b"),
 }
 
 

@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 from raison_history.git.tags import fork_points, tags
 from raison_history.project import Snapshot
+from raison_symbols.patterns import lazy
 
 MAX_NAME = 120
 
 _NUMBER = r"(?P<number>\d{1,8}(?:[._]\d{1,8}){0,3})(?P<stage>[-._]?(?:alpha|beta|rc|pre|dev|a|b)[-._]?\d{0,4})?"
-_TAG = re.compile(rf"(?:(?P<package>.*?)[-_@/])??v?{_NUMBER}", re.I | re.A)
-_TITLE = re.compile(
+_TAG = lazy(rf"(?:(?P<package>.*?)[-_@/])??v?{_NUMBER}", re.I | re.A)
+_TITLE = lazy(
     r"(?:\w+(?:\(\w+\))?: )?(?:(?:releas(?:e|ed|ing)|publish|prepare(?: for)?(?: release)?|tag)(?: version)?:? "
     rf"|(?:bump(?:ed)?|update|set) (?:the )?version:?(?: to| \S+ (?:→|->|to))? |bump to |version )?v?(?=\d+\.){_NUMBER}"
     r"(?: release)?\.?(?: \(#\d+\))?",

@@ -15,6 +15,7 @@ from raison_history.search.question import Question
 from raison_history.search.times import When
 from raison_history.search.vectors import Near, Vectors
 from raison_history.store.documents import Document, quoted
+from raison_symbols.patterns import lazy
 
 Leads = Mapping[str, Mapping[str, float]]
 """By the id of some evidence, signals that were found outside the index, such as in a symbol's history."""
@@ -34,12 +35,12 @@ _WEIGHTS = {
     "elsewhen": -0.15,
     "edge": 0.9,
 }
-_RELEASE = re.compile(
+_RELEASE = lazy(
     r"(?i)(?:chore\S* )?(?:release|publish|prepare|start|(?:bump(?: the)? )?version|merge (?:branch|remote))\b.*[\d']"
     r"|v?\d+\.\d+\S*$"
 )
 _DOCS = ("docs", "documentation", "readme", "typo", "test", "tests", "ci", "lint", "example", "tutorial")
-_FRAMING = re.compile(
+_FRAMING = lazy(
     r"(?i)\b(?:(?:what|which) (?:was|is|were) (?:the|that|this)(?: (?:bug|issue|problem|reason|motivation) \w+)?"
     r"|(?:why|when|where|how|what) (?:did|do|does|is|was|are|were|can)(?: (?:we|i|you|there|it))?(?: decide(?: to)?)?"
     r"|wasn'?t there an? (?:bug|issue|problem) \w+|which commit)\b"

@@ -13,6 +13,7 @@ from raison_history.project import Snapshot
 from raison_history.records import Commit
 from raison_history.search.periods import END, Period, period_at
 from raison_history.search.releases import Release, Releases
+from raison_symbols.patterns import lazy
 
 MAX_WORDS = 200
 MAX_TIMES = 4
@@ -97,7 +98,7 @@ _EVENT = _pattern(
 _ASKING = _pattern(r"(?:did|was|were|has|have|and|exactly) ")
 _CLAUSE_END = _pattern(r"[,;?!]|[.:](?: |$)| (?:why|what|which|who|how|did|does|is|but|that|and (?:why|what|how))\b|$")
 _YEAR = _pattern(r"(?<= )\d{4}$")
-_QUOTED = re.compile(r'`[^`]*`|"[^"]*"|“[^“”]*”')
+_QUOTED = lazy(r'`[^`]*`|"[^"]*"|“[^“”]*”')
 _PRESENT = _pattern(r"\b(?:is|are|does|do|still)\b")
 
 

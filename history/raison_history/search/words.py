@@ -2,9 +2,11 @@
 
 import re
 
-_IDENTIFIER = re.compile(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|_))[A-Za-z_]\w{2,79}\b", re.ASCII)
-_PART = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
-_PLAIN = re.compile(r"\b[a-z]{4,20}\b")
+from raison_symbols.patterns import lazy
+
+_IDENTIFIER = lazy(r"\b(?=\w*?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2}|_))[A-Za-z_]\w{2,79}\b", re.ASCII)
+_PART = lazy(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
+_PLAIN = lazy(r"\b[a-z]{4,20}\b")
 
 
 def identifiers(text: str) -> list[str]:

@@ -13,15 +13,16 @@ from raison_history.redact import redact
 from raison_history.sources.contract import Record, digest
 from raison_history.sources.dates import stated_date
 from raison_symbols.languages import language_of
+from raison_symbols.patterns import lazy
 from raison_symbols.remarks import comment_blocks
 from raison_symbols.text import unfit
 
 _REASON = 1.0
 """The least purpose of a comment that counts: one phrase such as "because", or several weaker words."""
 _PROSE_READ = 8000
-_VERSION = re.compile(r"(?i)(?<![\w.])v?(\d+(?:\.\d+)+(?:[-.+]?[a-z]+(?:\.?\d+)?)?)|\b(unreleased)\b")
-_RELEASE_LINE = re.compile(r"(?i)[\[*]{0,2}(?:(?:version|release|changes (?:in|with)(?: \w+)?) )?v?\d+\.\d")
-_DATE_LINE = re.compile(r"(?i)\W{0,2}(?:released?\b|unreleased\b|date\b|\d{4}-\d\d-\d\d\W{0,2}$)")
+_VERSION = lazy(r"(?i)(?<![\w.])v?(\d+(?:\.\d+)+(?:[-.+]?[a-z]+(?:\.?\d+)?)?)|\b(unreleased)\b")
+_RELEASE_LINE = lazy(r"(?i)[\[*]{0,2}(?:(?:version|release|changes (?:in|with)(?: \w+)?) )?v?\d+\.\d")
+_DATE_LINE = lazy(r"(?i)\W{0,2}(?:released?\b|unreleased\b|date\b|\d{4}-\d\d-\d\d\W{0,2}$)")
 _SHORT_LINE = 60
 
 

@@ -13,6 +13,7 @@ from raison_history.sources.contract import ALWAYS_LOST, Adapter, Item, Origin, 
 from raison_history.sources.decisions.places import places
 from raison_history.sources.scope import Wanted
 from raison_history.texts import has_symbols
+from raison_symbols.patterns import lazy
 from raison_symbols.text import unfit
 
 MAX_FILES = 5000
@@ -22,10 +23,10 @@ MAX_PROSE = 500_000
 MAX_RECORDS = 2000
 """Of one file."""
 
-_LEFT_OUT = re.compile(
+_LEFT_OUT = lazy(
     r"(?:^|/)(?:_*(?:fixtures?|testdata|snapshots)_*|dist|_build|generated|(?:issue|pull_request)_templates?|licen[cs]es)/"
 )
-_NO_REASONS = re.compile(
+_NO_REASONS = lazy(
     r"(?:[\w.]+-)?(?:(?:un)?licen[cs]es?|copying|notices?)(?:[-_.].*)?|(?:.*[-_])?(?:requirements|constraints)\b.*\.txt"
     r"|(?:authors|contributors|maintainers|patents|code.of.conduct|cmakelists|robots|(?:\w+[-_])?template)(?:\.\w+)?"
 )

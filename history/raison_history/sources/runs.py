@@ -22,13 +22,14 @@ from raison_history.sources.contract import (
 )
 from raison_history.work import checks
 from raison_history.work.state import State, present, written_since
+from raison_symbols.patterns import lazy
 
 NOT_STARTED = (126, 127)
 _ENDINGS = ("SIGHUP", "SIGINT", "SIGQUIT", "SIGKILL", "SIGPIPE", "SIGTERM", "SIGTSTP", "SIGSTOP", "SIGTTIN", "SIGTTOU")
 INTERRUPTED = frozenset(128 + getattr(signal, name) for name in _ENDINGS if hasattr(signal, name))
 """The statuses of a command that something else ended or stopped. A crash is a failure like any other."""
 
-_ESCAPE = re.compile(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([A-Z0-9]|[=>78])")
+_ESCAPE = lazy(r"\x1b(?:\[[0-?]{0,40}[ -/]?[@-~]|\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|\([A-Z0-9]|[=>78])")
 _NAME_WORDS = 3
 
 

@@ -15,7 +15,13 @@ class Definitions:
 
     def put(self, outlines: Sequence[tuple[str, str, Sequence[Symbol]]]) -> None:
         """Takes (blob, extension, symbols)."""
-        rows = [(s.code.name, blob, s.key, s.code.kind) for blob, _, symbols in outlines for s in symbols]
+        # A name in R or Elixir may hold dots, and is also asked for by its last part.
+        rows = [
+            (name, blob, s.key, s.code.kind)
+            for blob, _, symbols in outlines
+            for s in symbols
+            for name in {s.code.name, s.code.name.rpartition(".")[2]}
+        ]
         with self._db.transaction():
             self._db.write_many("insert or ignore into outlined values (?, ?)", [entry[:2] for entry in outlines])
             self._db.write_many("insert or ignore into definitions values (?, ?, ?, ?)", rows)

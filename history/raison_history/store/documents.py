@@ -6,9 +6,11 @@ from typing import Any, NamedTuple
 
 from raison_history.store.database import COUNTERS, REBUILD, Database, Layout
 from raison_history.store.shelf import storable
+from raison_symbols.languages import extra
 
 VERSION = 1
 """Raise this when the schema changes, or the same evidence would give other documents. It names a new file."""
+EDITION = f"v{VERSION}{extra.file_mark()}"
 
 CUT = "cut"
 """The trait of a commit whose diff the clone lacked."""

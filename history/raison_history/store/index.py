@@ -11,9 +11,11 @@ from raison_history.store.commits import Commits
 from raison_history.store.database import COUNTERS, REBUILD, Database, Layout
 from raison_history.store.definitions import Definitions
 from raison_history.store.paths import Paths
+from raison_symbols.languages import extra
 
 VERSION = 2
 """Raise this when the schema changes, or when extraction or matching would give other rows. It names a new file."""
+EDITION = f"v{VERSION}{extra.file_mark()}"
 
 _SCHEMA = """
 create table commits(
@@ -49,7 +51,7 @@ create table memos(key blob primary key, value text not null) without rowid;
 
 
 def index_path(common_folder: Path) -> Path:
-    return files.derived_folder(common_folder) / f"index-v{VERSION}.db"
+    return files.derived_folder(common_folder) / f"index-{EDITION}.db"
 
 
 class Index:

@@ -16,7 +16,6 @@ import hashlib
 import io
 import json
 import os
-import re
 import secrets
 import shutil
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -29,13 +28,14 @@ from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter
 
 from raison_history.errors import RaisonError
 from raison_history.transfer import cipher
+from raison_symbols.patterns import lazy
 
 MAX_MEMBERS = 100_000
 
 _BLOCK = 2**20
 _MAX_LINE = 2**25
 _DIGEST_BYTES = 32
-_START = re.compile(rb"raison ([a-z]+) ([1-9][0-9]{0,5})\b")
+_START = lazy(rb"raison ([a-z]+) ([1-9][0-9]{0,5})\b")
 _PLAIN, _ENCRYPTED = b" plain\n", b" encrypted\n"
 _LISTING = TypeAdapter(list[tuple[Any, NonNegativeInt]])
 

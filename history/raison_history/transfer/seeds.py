@@ -6,7 +6,6 @@ never a copy of one. It is built afresh, in a checkout that has the commit and n
 
 import contextlib
 import os
-import re
 import secrets
 import tempfile
 import time
@@ -25,11 +24,13 @@ from raison_history.store import copies, documents, files, index, vectors
 from raison_history.store.database import Database
 from raison_history.transfer import archive
 from raison_history.transfer.archive import Archive, CommitId
+from raison_symbols.languages import extra
+from raison_symbols.patterns import lazy
 
 KIND = archive.Kind("seed", 1, "raison seed export")
 
-_INDEX, _SEARCH = f"index-v{index.VERSION}.db", f"search-v{documents.VERSION}.db"
-_VECTORS = re.compile(rf"search-v{documents.VERSION}-vectors-v{vectors.VERSION}-([0-9a-z]{{1,64}})\.db")
+_INDEX, _SEARCH = f"index-{index.EDITION}.db", f"search-{documents.EDITION}.db"
+_VECTORS = lazy(rf"search-{documents.EDITION}-vectors-v{vectors.VERSION}-([0-9a-z]{{1,64}})\.db")
 _VERSIONS = {"index": index.VERSION, "search": documents.VERSION, "vectors": vectors.VERSION}
 
 
@@ -38,6 +39,7 @@ class Manifest(BaseModel):
     head: CommitId
     roots: list[CommitId]
     versions: dict[str, int]
+    more_languages: bool = False
 
 
 class Seed(NamedTuple):
@@ -78,7 +80,9 @@ def export(
         members = {each.name: folder / each.name for each in sorted(built.iterdir()) if _is_member(each.name)}
         for each, copy in members.items():
             copies.snapshot(built / each, copy)
-        manifest = Manifest(created=int(time.time()), head=head, roots=roots, versions=_VERSIONS)
+        manifest = Manifest(
+            created=int(time.time()), head=head, roots=roots, versions=_VERSIONS, more_languages=bool(extra.library())
+        )
         archive.write(draft, KIND, manifest, members)
         (folder / "again").mkdir()
         return _unpack(draft, folder / "again", lambda _: None)[0]
@@ -128,6 +132,10 @@ def _need_ancestor(repository: Repository, base: Path, older: str, head: str) ->
 
 def _unpack(file: Path, folder: Path, accept: Callable[[Manifest], None]) -> tuple[Seed, dict[str, Path]]:
     def check(manifest: Manifest) -> None:
+        if manifest.versions == _VERSIONS and manifest.more_languages != bool(extra.library()):
+            theirs, ours = ("with", "lacks") if manifest.more_languages else ("without", "has")
+            cause = f"{file} was made {theirs} the extra {extra.NAME}, which this Raison {ours}."
+            raise RaisonError(f"{cause} Install both alike, or run `raison index`.")
         if manifest.versions != _VERSIONS:
             newer = any(manifest.versions.get(name, 0) > version for name, version in _VERSIONS.items())
             cause = f"{file} holds the index of {'a newer' if newer else 'an older'} Raison."

@@ -6,6 +6,8 @@ import shlex
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from raison_symbols.patterns import lazy
+
 MAX_LINE = 4000
 
 
@@ -36,9 +38,9 @@ _PACKAGES = _set("npm pnpm yarn bun composer")
 _BUILDERS = _set("make gmake ninja")
 _TASKS = _BUILDERS | _set("just task rake mvn mvnw gradle gradlew")
 _TARGETS = "test check lint build compile verify package spec ci all".split()
-_TARGET = re.compile(rf"(?:^|[-_:./]|run|unit|type)(?:{'|'.join(_TARGETS)})s?(?:$|[-_:./])|^(?:test|check|lint)[A-Z]")
-_NO_VERDICT = re.compile(r"(?:^|[-_:./])(?:watch|clean|fix|deploy|publish|serve|install|update)(?:$|[-_:./])")
-_SCRIPT = re.compile(r"(?:run[-_]?)?(?:all[-_])?(?:test|check|lint|build|ci)s?(?:[-_][\w-]+)?(?:\.(?:sh|py|[cm]?js))?")
+_TARGET = lazy(rf"(?:^|[-_:./]|run|unit|type)(?:{'|'.join(_TARGETS)})s?(?:$|[-_:./])|^(?:test|check|lint)[A-Z]")
+_NO_VERDICT = lazy(r"(?:^|[-_:./])(?:watch|clean|fix|deploy|publish|serve|install|update)(?:$|[-_:./])")
+_SCRIPT = lazy(r"(?:run[-_]?)?(?:all[-_])?(?:test|check|lint|build|ci)s?(?:[-_][\w-]+)?(?:\.(?:sh|py|[cm]?js))?")
 
 CUES = tuple(sorted({*_ALWAYS, *_WITH_VERB, *_FORMATTERS, *_PACKAGES, *_TASKS, *_TARGETS, "py.test"}))
 """Each check holds one of these, so a shell can pass over other lines by itself."""
@@ -65,13 +67,13 @@ _SETUP = _set("source . export set unset clear")
 _ASKING = _set(
     "-h --help --version --collect-only --co --fixtures --list --listTests --dry-run --watch --watchAll --init watch"
 )
-_LOUDNESS = re.compile(
+_LOUDNESS = lazy(
     r"-v+|-q+|--(?:no-)?(?:colou?rs?|ansi|progress|header|summary)(?:=\w+)?|--(?:verbose|quiet|silent|nocapture)"
     r"|--no-print-directory|--showlocals|--disable-warnings|(?:V|VERBOSE)=\d"
 )
 _REPORTING = _set("--tb --junitxml --junit-xml --durations --verbosity --reporter --loglevel --capture --console")
-_ASSIGNMENT = re.compile(r"[A-Za-z_]\w*=")
-_TOKEN = re.compile(
+_ASSIGNMENT = lazy(r"[A-Za-z_]\w*=")
+_TOKEN = lazy(
     r"""[ \t\r]+|#[^\n]*|(?P<redirect>(?:\d?>>?|&>>?|<)&?)|(?P<operator>&&|\|\||[;&|\n])"""
     r"""|(?P<word>(?:[^\s;&|<>()`'"\\]|\\.|'[^']*'|"(?:[^"\\]|\\.)*+")++)""",
     re.DOTALL,

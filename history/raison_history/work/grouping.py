@@ -1,7 +1,6 @@
 """Which commits are one piece of work, and which runs go with them. It reads only the commits around those."""
 
 import heapq
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
@@ -11,6 +10,7 @@ from raison_history.evidence.library import Library
 from raison_history.evidence.pulls import pull_of
 from raison_history.records import Commit, Gap
 from raison_history.store.shelf import Stored
+from raison_symbols.patterns import lazy
 
 SITTING = 30 * 60
 """Work this close together is one piece, whatever it touches."""
@@ -23,8 +23,8 @@ MAX_RUNS = 2000
 _RUN_FILES = 50
 _BETWEEN = 20
 _LONG_RUN = 50
-_BRANCH = re.compile(r"Merge (?:remote-tracking )?branch '([^']+)'(?! of )")
-_LASTING = re.compile(r"(?:.*/)?(?:main|master|trunk|dev|develop|next|stable|(?:releases?[-/])?v?\d+\.[\dx].*)")
+_BRANCH = lazy(r"Merge (?:remote-tracking )?branch '([^']+)'(?! of )")
+_LASTING = lazy(r"(?:.*/)?(?:main|master|trunk|dev|develop|next|stable|(?:releases?[-/])?v?\d+\.[\dx].*)")
 
 
 def branch_name(merge: Commit) -> str | None:

@@ -1,12 +1,12 @@
 """Code reduced to what a formatter leaves alone, for telling who wrote it."""
 
-import re
 import zlib
 from collections import Counter
 
 from raison_history.redact import redact
+from raison_symbols.patterns import lazy
 
-_TOKEN = re.compile(r"\w+|[-+*/%<>=!&|^~?\[\]]")
+_TOKEN = lazy(r"\w+|[-+*/%<>=!&|^~?\[\]]")
 _MOST_LINES = 3000
 _AROUND, _COMMON = 3, 50
 

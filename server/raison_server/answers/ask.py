@@ -15,6 +15,7 @@ from raison_server.answers.context import Context
 from raison_server.answers.model import Answer, Claim, notice
 from raison_server.answers.subject import BadTarget, Subject, past_of
 from raison_symbols.kinds import Kind
+from raison_symbols.patterns import lazy
 
 MAX_QUESTION = 2000
 
@@ -34,13 +35,13 @@ _EVENTS = (
     (r"renamed?", Kind.RENAME),
     (r"moved?", Kind.MOVE | Kind.FILE_MOVE),
 )
-_FILLER = re.compile(
+_FILLER = lazy(
     "|".join([*_INTENTS.values(), *(words for words, _ in _EVENTS)])
     + r"|sessions?|agent|prompt|transcript|conversation|made|led|behind|produced|generated|touched"
     r"|function|method|class|file|constant|type|symbol|lines?|last|latest|time|changed?|changes|needed"
     r"|need|use[sd]?|get|got|s|safe|tell|explain|evolved?"
 )
-_POINTS_HERE = re.compile(r"\b(?:this|these|it|here)\b", re.IGNORECASE)
+_POINTS_HERE = lazy(r"\b(?:this|these|it|here)\b", re.IGNORECASE)
 
 
 def ask(context: Context, question: str, folder: Path, here: Subject | None = None) -> Answer:

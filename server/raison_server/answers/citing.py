@@ -21,7 +21,8 @@ _ISSUES = 2
 
 
 class Citer:
-    def __init__(self, snapshot: Snapshot, forge_setting: str, catalogue: Catalogue) -> None:
+    def __init__(self, snapshot: Snapshot, forge_setting: str, catalogue: Catalogue, versions: Versions) -> None:
+        self._versions = versions
         self._snapshot = snapshot
         self._repository = snapshot.project.repository
         self._setting = forge_setting
@@ -29,17 +30,13 @@ class Citer:
 
     def at(self, snapshot: Snapshot) -> "Citer":
         """For commits that this snapshot may not have, since it cannot tell whether those were pushed."""
-        return Citer(snapshot, self._setting, self._catalogue)
+        return Citer(snapshot, self._setting, self._catalogue, Versions(snapshot))
 
     @cached_property
     def forge(self) -> Forge | None:
         if self._setting == "off":
             return None
         return forge_of(self._repository.remote_url(), None if self._setting == "auto" else self._setting)
-
-    @cached_property
-    def _versions(self) -> Versions:
-        return Versions(self._snapshot)
 
     @cached_property
     def _unpushed(self) -> set[str]:

@@ -12,6 +12,7 @@ from raison_history.redact import redact
 from raison_server.answers import wording
 from raison_server.answers.context import Context
 from raison_server.answers.model import Answer, Citation, Claim, private_ids
+from raison_symbols.patterns import lazy
 
 RECEIVER = "endpoint"
 
@@ -27,12 +28,12 @@ Reply with one JSON object and nothing else:
 supports it. State only what that evidence says. Copy names and numbers exactly, and put code in backticks. If the \
 evidence does not answer the question, give no sentences."""
 
-_MARKER = re.compile(r" ?[\[(][EC]\d+(?:, ?[EC]\d+)*[\])]")
-_SPAN = re.compile(r"`([^`]+)`")
-_TOKEN = re.compile(r"(?:--)?\w+(?:(?:[./@]|::|://)\w+)*\(?")
-_SPECIFIC = re.compile(r"[\d_./@:(]|^--|[a-z][A-Z]|[A-Z]{2}")
+_MARKER = lazy(r" ?[\[(][EC]\d+(?:, ?[EC]\d+)*[\])]")
+_SPAN = lazy(r"`([^`]+)`")
+_TOKEN = lazy(r"(?:--)?\w+(?:(?:[./@]|::|://)\w+)*\(?")
+_SPECIFIC = lazy(r"[\d_./@:(]|^--|[a-z][A-Z]|[A-Z]{2}")
 _NUMBERS = "two three four five six seven eight nine ten eleven twelve twenty hundred thousand million twice".split()
-_COMMIT = re.compile(r"[0-9a-f]{7,64}")
+_COMMIT = lazy(r"[0-9a-f]{7,64}")
 
 
 def refined(context: Context, question: str, answer: Answer) -> Answer:

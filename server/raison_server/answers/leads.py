@@ -17,11 +17,12 @@ from raison_server.answers.context import Context
 from raison_server.answers.model import Citation
 from raison_server.answers.subject import Subject, past_of
 from raison_symbols.kinds import Kind
+from raison_symbols.patterns import lazy
 
 _EVENTS = 400
 _FOLLOWED = 3
 _OF_SIGNATURES = ("signature", "parameter", "parameters", "argument", "arguments", "arg", "default")
-_PACKAGING = re.compile(r"\b(?:depend\w*|librar\w+|packages?|requir\w+|install\w*|switch\w*|replac\w+|picked|cho\w+)\b")
+_PACKAGING = lazy(r"\b(?:depend\w*|librar\w+|packages?|requir\w+|install\w*|switch\w*|replac\w+|picked|cho\w+)\b")
 
 Leads = dict[str, dict[str, float]]
 

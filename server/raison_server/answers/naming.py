@@ -8,11 +8,12 @@ from raison_history.search.question import terms
 from raison_server.answers import targets
 from raison_server.answers.context import Context
 from raison_server.answers.subject import BadTarget, Subject
+from raison_symbols.patterns import lazy
 
 _TRIED, _FEW_WORDS = 4, 5
-_GONE = re.compile(r"(?i)\b(?:remov|delet|renam|dropp|happened|became|go\b|went)")
-_CODE = re.compile(r"`([^`]+)`|((?:[\w.-]+/)*[\w$.:-]*\w(?:\(\)|/)?)")
-_SPELLED = re.compile(r"[_/(]|\w[.:]+[^\W\d]|[a-z][A-Z]")
+_GONE = lazy(r"(?i)\b(?:remov|delet|renam|dropp|happened|became|go\b|went)")
+_CODE = lazy(r"`([^`]+)`|((?:[\w.-]+/)*[\w$.:-]*\w(?:\(\)|/)?)")
+_SPELLED = lazy(r"[_/(]|\w[.:]+[^\W\d]|[a-z][A-Z]")
 
 
 def named(context: Context, question: str, folder: Path, topic: list[str]) -> list[tuple[Subject, str]]:

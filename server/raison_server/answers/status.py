@@ -22,8 +22,7 @@ from raison_history.store.index import VERSION
 from raison_server import settings
 from raison_server.answers import filling, wording
 from raison_server.answers.context import MISSING_OBJECTS, MISSING_TREES, Context
-from raison_symbols import parsing
-from raison_symbols.languages import LANGUAGES
+from raison_symbols.languages import LANGUAGES, extra, extra_records
 
 
 def status(context: Context) -> dict[str, Any]:
@@ -135,9 +134,12 @@ def _git() -> str:
 
 
 def _grammars() -> str:
+    from raison_symbols import parsing
+
     for language in LANGUAGES:
         parsing.query(language)
-    return ", ".join(language.name for language in LANGUAGES)
+    found, more = (", ".join(each.name for each in group) for group in (LANGUAGES, extra_records.LANGUAGES))
+    return found if extra.library() else f"{found}. Not {more}. {extra.remedy()}"
 
 
 def _redaction() -> str:
@@ -172,7 +174,7 @@ def _index(folder: Path) -> str:
     with contextlib.closing(Project.holding(folder)) as project:
         common_folder, path = project.repository.common_folder, project.index.database.path
         for place in recovery.folders(common_folder):
-            for file in place.glob(f"*search-*v{documents.VERSION}*.db"):
+            for file in place.glob(f"*search-*{documents.EDITION}*.db"):
                 project.database(file, vectors.LAYOUT if "-vectors-" in file.name else documents.LAYOUT)
         for database in project.databases():
             if database.unwritable:

@@ -15,6 +15,7 @@ from raison_history.work.authorship import Change
 from raison_server.answers import wording
 from raison_server.answers.context import Context
 from raison_server.answers.model import About
+from raison_symbols.languages import extra, lacks_extra
 from raison_symbols.lines import old_line
 from raison_symbols.model import Code, Outline, Symbol
 from raison_symbols.working import align, line_diff
@@ -120,6 +121,8 @@ class File:
     def whole(self) -> Subject:
         place = whole_file(*self.committed, self.old.text) if self.committed else None
         notes = [f"The file is {self.outline.skipped}, so its symbols are not read."] if self.outline.skipped else []
+        if lacks_extra(self.path):
+            notes.append(f"The file's symbols are not read. {extra.remedy()}")
         change = None if place else self._change(None, (1, self._length))
         return Subject(About(self.path, "file", self.path), place, notes=notes, uncommitted=change)
 

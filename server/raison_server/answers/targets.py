@@ -19,14 +19,16 @@ from raison_server.answers import wording
 from raison_server.answers.context import MISSING_OBJECTS, Context
 from raison_server.answers.model import About
 from raison_server.answers.subject import BadTarget, File, MalformedTarget, Subject, removed
+from raison_symbols.languages import extra, lacks_extra
 from raison_symbols.model import Symbol
+from raison_symbols.patterns import lazy
 from raison_symbols.text import decode
 
 MAX_TARGET = 4096
 
 _MAX_CANDIDATES = 15
-_LINES = re.compile(r"(?P<path>.+)(?::|#L)(?P<first>\d{1,99})(?:-L?(?P<last>\d{1,99}))?:?", re.DOTALL)
-_COLUMN = re.compile(r"(?P<path>.+):(?P<line>\d{1,99})", re.DOTALL)
+_LINES = lazy(r"(?P<path>.+)(?::|#L)(?P<first>\d{1,99})(?:-L?(?P<last>\d{1,99}))?:?", re.DOTALL)
+_COLUMN = lazy(r"(?P<path>.+):(?P<line>\d{1,99})", re.DOTALL)
 
 
 class Target(NamedTuple):
@@ -157,6 +159,10 @@ def _in_lost_file(context: Context, target: Target, folder: Path) -> Subject:
 
 
 def _named(file: File, name: str) -> list[Symbol]:
+    if with_arity := re.fullmatch(r"(.+)/(\d{1,3})", name):
+        from raison_symbols.languages import clauses
+
+        return [symbol for symbol in _named(file, with_arity[1]) if clauses.takes(symbol.code, int(with_arity[2]))]
     symbols = file.outline.symbols
     exact = [symbol for symbol in symbols if symbol.code.qualified_name == name]
     by_key = [symbol for symbol in symbols if symbol.key == name.removesuffix("#1")] if "#" in name else []
@@ -166,6 +172,8 @@ def _named(file: File, name: str) -> list[Symbol]:
 def in_file(context: Context, file: File, name: str) -> Subject:
     if found := _named(file, name):
         return _only(name, [(file, symbol) for symbol in found])
+    if lacks_extra(file.path):
+        raise BadTarget(f"The symbols of {file.path} are not read. {extra.remedy()}")
     if file.outline.skipped:
         raise BadTarget(f"{file.path} is {file.outline.skipped}, so its symbols are not read. Ask about the file.")
     if file.committed:

@@ -17,6 +17,7 @@ from raison_history.sources.decisions.verdict import DECISION, heading_words
 from raison_history.store.shelf import Stored
 from raison_server.answers import wording
 from raison_server.checks.contract import ChangedFile, Check, Context, Finding, Pending
+from raison_symbols.patterns import lazy
 
 _LONGEST_SENTENCE = 600
 _NAME = r"(?:`[^`]{2,60}`|[@\w](?:[\w./@-]{0,60}\w)?(?:\(\))?)"
@@ -32,17 +33,15 @@ _PASSED_OVER = (
     rf" (?:using )?{_NAMES}",
     rf"\b(?:replac\w+|(?:switch|mov|migrat)\w* (?:away )?from) {_NAMES} (?:with|by|to)\b",
 )
-_HEDGED = re.compile(r"\b(?:except|unless|outside|only|directly|when|if|until|where possible)\b", re.IGNORECASE)
-_NOT_A_BAN = re.compile(r"\b(?:to|not|cannot|can't|which|this|that|would) $", re.IGNORECASE)
+_HEDGED = lazy(r"\b(?:except|unless|outside|only|directly|when|if|until|where possible)\b", re.IGNORECASE)
+_NOT_A_BAN = lazy(r"\b(?:to|not|cannot|can't|which|this|that|would) $", re.IGNORECASE)
 # After a plain word, another noun shows that it was an adjective, as in "avoid click handlers".
-_NAME_ENDS = re.compile(r"$|[.,;:)\"]| (?:for|in|as|because|since|to|with|by|any|and|library|package|module)\b| \(")
-_SCOPE = re.compile(r" (?:in|inside|under|from) (?:the )?`([\w./-]+)`")
-_OPTIONS = re.compile(
-    r"(?:considered|rejected|other) (?:options|alternatives)|(?:options|alternatives)(?: considered)?"
-)
-_OPTION = re.compile(rf"(?:option \w{{1,2}}[:.] )?(?:use )?({_NAME})(?:$|[:,]| \(| [-\u2013\u2014] )", re.IGNORECASE)
-_DEFAULT_EXPORTS = re.compile(r"(?:avoid|no|do not use|don't use) default exports", re.IGNORECASE)
-_NEEDS_DEFAULT = re.compile(r"(?:^|/)(?:pages|app|routes)/|\.(?:config|stories|d)\.")
+_NAME_ENDS = lazy(r"$|[.,;:)\"]| (?:for|in|as|because|since|to|with|by|any|and|library|package|module)\b| \(")
+_SCOPE = lazy(r" (?:in|inside|under|from) (?:the )?`([\w./-]+)`")
+_OPTIONS = lazy(r"(?:considered|rejected|other) (?:options|alternatives)|(?:options|alternatives)(?: considered)?")
+_OPTION = lazy(rf"(?:option \w{{1,2}}[:.] )?(?:use )?({_NAME})(?:$|[:,]| \(| [-\u2013\u2014] )", re.IGNORECASE)
+_DEFAULT_EXPORTS = lazy(r"(?:avoid|no|do not use|don't use) default exports", re.IGNORECASE)
+_NEEDS_DEFAULT = lazy(r"(?:^|/)(?:pages|app|routes)/|\.(?:config|stories|d)\.")
 
 
 class _Rules(NamedTuple):

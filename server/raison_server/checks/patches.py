@@ -14,6 +14,7 @@ from raison_symbols import tokens
 from raison_symbols.cache import Cache
 from raison_symbols.languages import language_of
 from raison_symbols.lines import Hunk, hunks, old_line
+from raison_symbols.patterns import lazy
 from raison_symbols.text import unfit
 
 SETTING = 12
@@ -25,9 +26,9 @@ _MAX_FIX_LINES = 400
 _MAX_RENAMES = 10
 _TELLING = 15
 _QUOTES = bytes.maketrans(b"'", b'"')
-_WORD = re.compile(rb"[\w\x80-\xff]+|[-+*/%&|^<>=!]=|&&|\|\||[^\s(){}\[\],;.:\"'\\]")
-_IMPORT = re.compile(rb"\s*+(?:import\b|from \S+ import\b|#\s*+include\b|use \w+::|using [\w.]+;)")
-_PLAIN_COMMENT = re.compile(rb"^[ \t]*+(?:#(?!\w)|//|dnl ).*", re.MULTILINE)
+_WORD = lazy(rb"[\w\x80-\xff]+|[-+*/%&|^<>=!]=|&&|\|\||[^\s(){}\[\],;.:\"'\\]")
+_IMPORT = lazy(rb"\s*+(?:import\b|from \S+ import\b|#\s*+include\b|use \w+::|using [\w.]+;)")
+_PLAIN_COMMENT = lazy(rb"^[ \t]*+(?:#(?!\w)|//|dnl ).*", re.MULTILINE)
 
 
 def squeezed(text: bytes) -> list[bytes]:

@@ -1,7 +1,6 @@
 """Setup docs that name a script, target or file that is not there after the change. Nothing is run."""
 
 import posixpath
-import re
 from collections.abc import Callable, Collection, Iterator
 from functools import cached_property
 
@@ -12,8 +11,9 @@ from raison_history.redact import redact
 from raison_server.answers import wording
 from raison_server.answers.reflect.architecture import cite_line
 from raison_server.checks.contract import Check, Context, Finding, Pending
+from raison_symbols.patterns import lazy
 
-_DEFINERS = {"make target": re.compile(r"(?:GNUm|[mM])akefile"), "package script": re.compile(r"package\.json")}
+_DEFINERS = {"make target": lazy(r"(?:GNUm|[mM])akefile"), "package script": lazy(r"package\.json")}
 _GENERATORS = ("CMakeLists.txt", "configure", "configure.ac", "Makefile.am", "Makefile.in", "Makefile.PL")
 
 

@@ -1,7 +1,6 @@
 """Findings and checks that the team has silenced, each with a reason, in a file that it commits."""
 
 import json
-import re
 import stat
 import tomllib
 from pathlib import Path
@@ -11,6 +10,7 @@ from raison_history import bounded_toml
 from raison_history.errors import RaisonError
 from raison_history.redact import redact
 from raison_server.checks import registry
+from raison_symbols.patterns import lazy
 from raison_symbols.text import normalise
 
 FILE = ".raison/checks.toml"
@@ -19,7 +19,7 @@ MAX_BYTES = 1_000_000
 MAX_REASON = 1000
 
 _HEAD = f"# What `raison check` keeps quiet about. Delete an entry to hear of it again.\nversion = {VERSION}\n"
-_FINDING = re.compile(r"[0-9a-f]{10}")
+_FINDING = lazy(r"[0-9a-f]{10}")
 _MAX_PROBLEMS = 5
 
 

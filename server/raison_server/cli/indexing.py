@@ -37,7 +37,7 @@ def index(session: Session, until: str, rebuild: bool, offline: bool, as_json: b
         context = session.context_in(project)
         if until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder):
             with _noted(problems):
-                _download(session)
+                download_model(session)
         with stages.background_lock(project, wait=True), _noted(problems):
             filling.fill(context, until)
     project.index.database.require_in_place()
@@ -53,7 +53,7 @@ def _noted(problems: list[str]) -> Iterator[None]:
         problems.append(str(error))
 
 
-def _download(session: Session) -> None:
+def download_model(session: Session) -> None:
     if not model.is_intact(model.home()):
         session.progress.close()
         what = f"the embedding model {model.NAME} ({model.MEGABYTES} MB) from Hugging Face"

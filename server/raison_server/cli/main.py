@@ -18,7 +18,7 @@ from raison_server.answers import why as reasons
 from raison_server.answers.model import Answer
 from raison_server.answers.subject import BadTarget, MalformedTarget
 from raison_server.cli import replay
-from raison_server.cli.options import TARGETS, json_option, revision_option
+from raison_server.cli.options import TARGETS, json_option, revision_option, target_argument
 from raison_server.cli.session import Session
 from raison_server.render import data
 from raison_server.render.text import safe
@@ -105,7 +105,11 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
 
-@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    cls=_Commands,
+    context_settings={"help_option_names": ["-h", "--help"]},
+    epilog="Example: raison why src/app.py::Client.retry",
+)
 @click.option(
     "-C",
     "folder",
@@ -127,7 +131,7 @@ def _emit(session: Session, as_json: bool, answer: Answer) -> None:
 
 
 @main.command(epilog=f"{TARGETS}\nExample: raison why src/app.py::Client.retry")
-@click.argument("target")
+@target_argument
 @revision_option
 @json_option
 @click.pass_obj
@@ -137,7 +141,7 @@ def why(session: Session, target: str, rev: str | None, as_json: bool) -> None:
 
 
 @main.command(epilog=f"{TARGETS}\nExample: raison broke src/app.py")
-@click.argument("target")
+@target_argument
 @revision_option
 @json_option
 @click.pass_obj
@@ -147,7 +151,7 @@ def broke(session: Session, target: str, rev: str | None, as_json: bool) -> None
 
 
 @main.command(epilog=f"{TARGETS}\nExample: raison history src/app.py:120 --rev v2.0")
-@click.argument("target")
+@target_argument
 @revision_option
 @json_option
 @click.pass_obj
@@ -194,7 +198,7 @@ def show(session: Session, identifier: str, as_json: bool) -> None:
     session.emit(as_json, data.evidence(found), lambda terminal: terminal.evidence(found))
 
 
-@main.command(epilog="Editors start this themselves.")
+@main.command(epilog="Editors start this themselves. Example: raison lsp")
 @click.option("--stdio", is_flag=True, hidden=True, help="Some clients always pass this.")
 def lsp(stdio: bool) -> None:
     """Run the language server over standard input and output."""

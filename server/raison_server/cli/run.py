@@ -70,7 +70,10 @@ def carry_out(command: list[str], place: str, junit: str | None) -> NoReturn:
         if junit and _stamp(folder, junit) in (None, report_was):
             _say(f"The command did not write {junit}, so only its output is recorded. Check the path.")
             junit = None
-        _record(start, late, shlex.join(command), finished, began, seconds, folder / junit if junit else None)
+        from raison_history.indexing.recovery import persevering
+
+        line, report = shlex.join(command), folder / junit if junit else None
+        persevering(lambda: _record(start, late, line, finished, began, seconds, report))
     except KeyboardInterrupt:
         _say("The run was not recorded, because you interrupted the recording.")
     except Exception as error:  # Whatever it is, the command's own status matters more.

@@ -15,7 +15,8 @@ from raison_server import settings
 from raison_server.answers import filling
 from raison_server.answers.context import Context
 from raison_server.answers.wording import counted
-from raison_server.cli.indexing import _download
+from raison_server.cli import suggestions
+from raison_server.cli.indexing import download_model
 from raison_server.cli.options import json_option
 from raison_server.cli.progress import StderrProgress
 from raison_server.cli.session import Session
@@ -34,7 +35,13 @@ def seed() -> None:
 
 @seed.command(epilog="Example: raison seed export --base last.raison-seed app.raison-seed")
 @click.argument("file", type=_FILE)
-@click.option("--rev", metavar="REV", default="HEAD", help="The commit whose history it is of; by default HEAD.")
+@click.option(
+    "--rev",
+    metavar="REV",
+    shell_complete=suggestions.revisions,
+    default="HEAD",
+    help="The commit whose history it is of; by default HEAD.",
+)
 @click.option("--base", metavar="SEED", type=_FILE, help="Start from a seed of an earlier commit.")
 @click.option("--until", type=click.Choice(filling.STAGES), default=filling.STAGES[-1], help="Stop after this stage.")
 @click.option("--offline", is_flag=True, help="Do not download the embedding model.")
@@ -68,7 +75,7 @@ def export(
     def fill(snapshot: Snapshot) -> None:
         context = Context(snapshot, gather=False, private=False)
         if until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder):
-            _download(session)
+            download_model(session)
         filling.fill(context, until)
         if until == "vectors" and filling.unembedded(context) is None:
             limits.append(f"It has no vectors. {filling.no_model(context.settings.model_folder)}")

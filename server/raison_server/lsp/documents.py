@@ -8,8 +8,10 @@ from urllib.parse import unquote, urlsplit
 
 from lsprotocol import types
 
-_LINE_END = re.compile(r"\r\n|\r|\n")
-_WORD = re.compile(r"[\w$]+")
+from raison_symbols.patterns import lazy
+
+_LINE_END = lazy(r"\r\n|\r|\n")
+_WORD = lazy(r"[\w$]+")
 _UNIT_BYTES = {"utf-8": 1, "utf-16": 2, "utf-32": 4}
 
 

@@ -15,14 +15,14 @@ from raison_server.lsp import jobs
 
 T = TypeVar("T")
 
-_IDLE_SECONDS = 120
+IDLE_SECONDS = 60
 
 
 class Lane:
     """The most urgent call goes first, and among equals the newest. Cancelling a running call kills its worker."""
 
     def __init__(self, size: int, niceness: int) -> None:
-        self._workers = [Worker(niceness, preload=jobs.__name__) for _ in range(size)]
+        self._workers = [Worker(niceness, preload=jobs.__name__, retried=True) for _ in range(size)]
         self._idle = list(self._workers)
         self._threads = ThreadPoolExecutor(size)
         self._waiting: dict[asyncio.Future[Worker], tuple[Callable[[], int], int]] = {}
@@ -61,7 +61,8 @@ class Lane:
             raise
         call.add_done_callback(lambda done: self._release(worker, done))
         try:
-            result: T = await asyncio.shield(call)
+            await asyncio.wait([call])  # Since Python 3.14, `shield` logs the failure of a stopped job.
+            result: T = call.result()
             return result
         except asyncio.CancelledError:
             if not call.done():
@@ -94,7 +95,7 @@ class Lane:
             max(turns, key=lambda turn: (self._waiting[turn][0](), self._waiting[turn][1])).set_result(worker)
             return
         self._idle.append(worker)
-        self._retiring[worker] = asyncio.get_running_loop().call_later(_IDLE_SECONDS, worker.stop)
+        self._retiring[worker] = asyncio.get_running_loop().call_later(IDLE_SECONDS, worker.stop)
 
     def stop(self) -> None:
         for worker in self._workers:

@@ -19,9 +19,10 @@ from raison_server.answers.subject import File
 from raison_server.lsp import jobs
 from raison_server.lsp.links import Links
 from raison_server.render.data import Json
+from raison_symbols.patterns import lazy
 
 # People often leave the question mark out.
-_QUESTION = re.compile(
+_QUESTION = lazy(
     r"(?:why|who|whose|which|what|how)\b|(?:when|where) (?:did|do|does|is|are|was|were|has|have)\b"
     r"|(?:did|does|is|are|was|were|has|have|should|do(?! not))\b",
     re.IGNORECASE,

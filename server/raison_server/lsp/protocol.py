@@ -9,10 +9,12 @@ import cattrs
 from lsprotocol import types
 from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageServerProtocol, default_converter
 
+from raison_symbols.patterns import lazy
+
 logger = logging.getLogger("raison")
 
 _CODES = types.ErrorCodes
-_LENGTH = re.compile(rb"content-length:\s*(\d+)\s*", re.IGNORECASE)
+_LENGTH = lazy(rb"content-length:\s*(\d+)\s*", re.IGNORECASE)
 
 
 class Input:

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 
 import tree_sitter
 
+from raison_history import outlining
 from raison_history.errors import NoRepository, RaisonError
-from raison_history.paths import is_vendored
 from raison_server import settings
 from raison_server.lsp import jobs
 from raison_server.lsp.client import Client, Status
@@ -22,8 +22,7 @@ from raison_server.lsp.lanes import Lane
 from raison_server.lsp.served import OPENED, Lanes, Served
 from raison_symbols import parsing
 from raison_symbols.cache import Cache
-from raison_symbols.extract import Extractor
-from raison_symbols.model import EMPTY, Outline
+from raison_symbols.model import EMPTY
 from raison_symbols.working import Aligned, align
 
 T = TypeVar("T")
@@ -64,7 +63,6 @@ class Workspace:
         self._locations: Cache[Path, asyncio.Task[jobs.Location]] = Cache(_KEPT_LOCATIONS)
         # Parsing one buffer takes milliseconds, but other requests should not wait even for that.
         self._parser = ThreadPoolExecutor(1)
-        self._extractor = Extractor()
 
     def find(self, uri: str) -> Opened | None:
         path = path_of(uri)
@@ -117,7 +115,8 @@ class Workspace:
         if locating is None:
             locating = self._locations.put(folder, self.client.spawn(self.lanes.questions.run(jobs.locate, folder)))
         try:
-            location = await asyncio.shield(locating)
+            await asyncio.wait([locating])
+            location = locating.result()
         except Exception:
             self._locations.pop(folder)
             raise
@@ -188,19 +187,17 @@ class Workspace:
         text, data = document.text, document.data
 
         def read() -> Aligned:
-            working = self._outline(opened.path or document.path.name, data)
-            committed = self._outline(cards.committed.path, cards.text) if cards and cards.committed else EMPTY
+            working = outlining.outline(opened.path or document.path.name, data)
+            committed = outlining.outline(cards.committed.path, cards.text) if cards and cards.committed else EMPTY
             return align(committed, working) if committed.language else Aligned(working, {})
 
         view = opened.view = View(text, cards, await self._parse(read))
         return view
 
-    def _outline(self, path: str, data: bytes) -> Outline:
-        return EMPTY if is_vendored(path) else self._extractor.outline(path, data)
-
     async def tree(self, view: View) -> tree_sitter.Tree | None:
         outline = view.aligned.outline
         if view.tree is None and (language := outline.language):
+            # It has a language only if it has just been parsed, in another process, without harm.
             view.tree = await self._parse(lambda: parsing.parse(outline.text, language))
         return view.tree
 

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from raison_history.errors import RaisonError
+from raison_history.indexing import recovery
 from raison_history.progress import Progress
 from raison_server.answers.broke import broke
 from raison_server.answers.why import why
@@ -137,7 +138,10 @@ TOOLS = {
 
 
 def call(progress: Progress, start: Path, private: bool, name: str, given: arguments.Call) -> Json:
-    tool = TOOLS[name]
+    return recovery.job(progress, _call, start, private, TOOLS[name], given)
+
+
+def _call(progress: Progress, start: Path, private: bool, tool: Tool, given: arguments.Call) -> Json:
     try:
         visit = Visit(start, given.repository, private, progress)
         parts = tool.run(visit, given)

@@ -9,6 +9,7 @@ from raison_server.answers.glance import Glance
 from raison_server.answers.model import Answer, Citation, Claim
 from raison_server.answers.show import Evidence
 from raison_server.render.text import pieces, safe
+from raison_symbols.patterns import lazy
 
 Linker = Callable[[Citation], str | None]
 """Where a citation leads."""
@@ -16,9 +17,9 @@ Linker = Callable[[Citation], str | None]
 LINE_BREAK = "  \n"
 
 # Only what can be markup where it stands, since some editors show the backslashes.
-_MARKUP = re.compile(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<=\$)\(")
-_BLOCK_START = re.compile(r"^(\d{1,9}(?=[.)]))?(?=[#>+=.):-])")
-_ADDRESS = re.compile(
+_MARKUP = lazy(r"[\\`*\[\]<~|]|(?<![^\W_])_|_(?![^\W_])|&(?=#?\w+;)|(?<=\$)\(")
+_BLOCK_START = lazy(r"^(\d{1,9}(?=[.)]))?(?=[#>+=.):-])")
+_ADDRESS = lazy(
     r"((?:[a-z][a-z0-9+.-]{1,20}://|www\.|\b(?:command|mailto|vscode|file|javascript):)[^\s`\"<>]*[^\s`\"<>.,;)]"
     r"|[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+)",
     re.IGNORECASE,

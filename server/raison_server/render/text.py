@@ -5,12 +5,13 @@ from collections.abc import Iterator, Sequence
 from typing import Literal, NamedTuple
 
 from raison_server.answers.model import Citation
+from raison_symbols.patterns import lazy
 
 # Terminal escapes whole, then controls, marks that reorder text, and the stand-ins for bytes that were not UTF-8.
-_ESCAPES = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
-_UNSAFE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_LABEL = re.compile(r"\b(?:[0-9a-f]{7}|(?:ADR|PR|MR|[Ii]ssue) \d+)\b")
-_CODE_SPAN = re.compile(r"(?<!`)(`{1,3})([^`]+)\1(?!`)")
+_ESCAPES = lazy(r"\x1b\[[0-9;?]*[A-Za-z]")
+_UNSAFE = lazy("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_LABEL = lazy(r"\b(?:[0-9a-f]{7}|(?:ADR|PR|MR|[Ii]ssue) \d+)\b")
+_CODE_SPAN = lazy(r"(?<!`)(`{1,3})([^`]+)\1(?!`)")
 
 
 class Piece(NamedTuple):

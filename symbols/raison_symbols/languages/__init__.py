@@ -1,6 +1,5 @@
 """The languages that Raison reads symbols from."""
 
-import re
 from dataclasses import replace
 
 from raison_symbols.languages import c_text, extra, extra_records, kotlin_text, python_text, shell_text, typescript_text
@@ -17,6 +16,7 @@ from raison_symbols.languages.record import (
     UNCLOSED_COMMENT,
     Language,
 )
+from raison_symbols.patterns import lazy
 
 # A slash starts a regular expression only where a value may start.
 _REGEX_LITERAL = (
@@ -235,9 +235,9 @@ LANGUAGES = (
 
 _BY_EXTENSION = {extension: language for language in LANGUAGES for extension in language.extensions}
 _BY_INTERPRETER = {name: language for language in LANGUAGES for name in language.interpreters}
-_SHEBANG = re.compile(rb"#![ \t]*\S*/(?:env[ \t]+(?:-\S+[ \t]+)*)?(Rscript|[a-z]+)")
+_SHEBANG = lazy(rb"#![ \t]*\S*/(?:env[ \t]+(?:-\S+[ \t]+)*)?(Rscript|[a-z]+)")
 # A script that starts as a shell's only to hand itself to another interpreter, as Tcl and Perl scripts often do.
-_HANDOVER = re.compile(rb"""\bexec +\S*(?:wish|tclsh|expect|perl|guile)\b[^\n]*\$\{?(?:0|argv0)""")
+_HANDOVER = lazy(rb"""\bexec +\S*(?:wish|tclsh|expect|perl|guile)\b[^\n]*\$\{?(?:0|argv0)""")
 
 
 def _extension(path: str) -> str:

@@ -2,34 +2,36 @@
 
 import re
 
-_TOP_LEVEL_CLOSE = re.compile(rb"\n\}[^\n{\\]*\n")
+from raison_symbols.patterns import lazy
+
+_TOP_LEVEL_CLOSE = lazy(rb"\n\}[^\n{\\]*\n")
 # It stops short of a comment that runs on to the next line.
-_CONDITIONAL = re.compile(rb"#[ \t]*+(if|el|endif)(?:[^\n\\/]|\\[\s\S]|/\*[^\n]{0,200}?\*/|/(?!\*))*+")
+_CONDITIONAL = lazy(rb"#[ \t]*+(if|el|endif)(?:[^\n\\/]|\\[\s\S]|/\*[^\n]{0,200}?\*/|/(?!\*))*+")
 _ARGUMENTS = rb"\([^()]*+(?:\([^()]*+\)[^()]*+)*+\)"
 _MACROS = rb"((?:\s+[A-Z_][A-Z0-9_]*+(?:\s*%b)?)*)" % _ARGUMENTS
-_BODY_OPEN = re.compile(rb"\)%b\s*\n\{" % _MACROS)
-_HEAD_AND_BRACE = re.compile(rb"^[A-Za-z_][^{};=:#/]{0,600}?\)%b[ \t]*\{(?=\n)" % _MACROS, re.MULTILINE)
+_BODY_OPEN = lazy(rb"\)%b\s*\n\{" % _MACROS)
+_HEAD_AND_BRACE = lazy(rb"^[A-Za-z_][^{};=:#/]{0,600}?\)%b[ \t]*\{(?=\n)" % _MACROS, re.MULTILINE)
 # `static void PRINTF_FORMAT(1, 2)`, with the name on the next line.
-_AFTER_RETURN_TYPE = re.compile(
+_AFTER_RETURN_TYPE = lazy(
     rb"[ \n](?!(?:static|inline|const|extern|struct|enum|union)\b)[a-z]\w*+[ *]++"
     rb"((?: ?[A-Z]++_[A-Z0-9_]++(?:%b)?)++)\n\w++ ?\(" % _ARGUMENTS
 )
 # The grammar ends a macro at its first comment.
-_COMMENT_IN_MACRO = re.compile(rb"/\*[^\n]{0,200}?\*/(?=[^\n]{0,200}\\\n)")
+_COMMENT_IN_MACRO = lazy(rb"/\*[^\n]{0,200}?\*/(?=[^\n]{0,200}\\\n)")
 # `class API_EXPORT Name {` and `enum PACKED name {`.
-_BEFORE_TYPE_NAME = re.compile(
+_BEFORE_TYPE_NAME = lazy(
     rb"(?:class|struct|union|enum) ++([A-Z][A-Z0-9_]{2,}+(?:%b)?) ++(?!final\b)\w++\s*+(?:final\s*+)?[:{]" % _ARGUMENTS
 )
 _BLANKS = bytes(byte if byte == ord("\n") else ord(" ") for byte in range(256))
 
-_CPP_ONLY = re.compile(
+_CPP_ONLY = lazy(
     rb"\n[ \t]*+(?:(?:class[ \t]+\w[\w \t]{0,200}+|namespace\b[\w: \t]{0,200}+)\s*+[{:]|template[ \t]*<"
     rb"|(?:public|protected|private):|using[ \t]+(?:namespace\b|\w+[ \t]*=)|#[ \t]*include[ \t]*<[a-z_]+>)"
 )
-_CPP_GUARD = re.compile(rb"def(?:ined)? ?\(?__cplusplus")
+_CPP_GUARD = lazy(rb"def(?:ined)? ?\(?__cplusplus")
 _MACRO = rb"[A-Z][A-Z0-9]*+_[A-Z0-9_]++"
 _CPP_MACROS = tuple(
-    re.compile(pattern % {b"macro": _MACRO, b"arguments": _ARGUMENTS})
+    lazy(pattern % {b"macro": _MACRO, b"arguments": _ARGUMENTS})
     for pattern in (
         # `void f() const LOCKS_EXCLUDED(mutex);`
         rb"\)(?: const| override| noexcept)*+((?:\s++%(macro)b(?:%(arguments)b)?){1,4})\s*+(?:[{=]|override\b)",

@@ -11,9 +11,10 @@ from tree_sitter import Tree
 from raison_symbols import tokens
 from raison_symbols.languages.record import Language
 from raison_symbols.model import Code
+from raison_symbols.patterns import lazy
 from raison_symbols.reader import Placed
 
-_HASKELL_DIRECTIVE = re.compile(rb"^(?:#.*|[ \t]*\{-#.*#-\})$", re.MULTILINE)
+_HASKELL_DIRECTIVE = lazy(rb"^(?:#.*|[ \t]*\{-#.*#-\})$", re.MULTILINE)
 
 
 @dataclass(eq=False)

@@ -2,8 +2,10 @@
 
 import re
 
-_SOFT_KEYWORD = re.compile(rb" (?:i(?=n[\d_])|[gs](?=et ?[-+=.\[])|o(?=pen(?:\(| =)))")
-_TOP_LEVEL_ANNOTATION = re.compile(rb'\n(@[\w.:]{3,}+(?:\((?:[^()"]|"[^"\n]*+"|\([^()]*+\))*+\))?)')
+from raison_symbols.patterns import lazy
+
+_SOFT_KEYWORD = lazy(rb" (?:i(?=n[\d_])|[gs](?=et ?[-+=.\[])|o(?=pen(?:\(| =)))")
+_TOP_LEVEL_ANNOTATION = lazy(rb'\n(@[\w.:]{3,}+(?:\((?:[^()"]|"[^"\n]*+"|\([^()]*+\))*+\))?)')
 
 
 def simplify(text: bytes) -> bytes:

@@ -3,10 +3,12 @@
 import re
 from itertools import pairwise
 
-_STATEMENT = re.compile(rb"\n\n(?=(?:#.*\n)*+(?!(?:else|elif|except|finally)\b)[A-Za-z_@])")
-_METHOD = re.compile(rb"\n\n(?=(?:    #.*\n)*+    (?:@|def |async def ))")
-_CLASS = re.compile(rb"(?:[#@].*\n)*+class (\w+).*:\n+(?=    [^\s#])")
-_UNINDENTED = re.compile(rb"\n\S")
+from raison_symbols.patterns import lazy
+
+_STATEMENT = lazy(rb"\n\n(?=(?:#.*\n)*+(?!(?:else|elif|except|finally)\b)[A-Za-z_@])")
+_METHOD = lazy(rb"\n\n(?=(?:    #.*\n)*+    (?:@|def |async def ))")
+_CLASS = lazy(rb"(?:[#@].*\n)*+class (\w+).*:\n+(?=    [^\s#])")
+_UNINDENTED = lazy(rb"\n\S")
 
 
 def _cut(text: bytes, before: re.Pattern[bytes], start: int = 0) -> list[bytes]:

@@ -1,9 +1,9 @@
 """A shell script cut where a block or a long quotation closes, so that an edit costs one part's parse."""
 
-import re
+from raison_symbols.patterns import lazy
 
-_CLOSE = re.compile(rb"\n['\"}]\n\n")
-_HEREDOC = re.compile(rb"<<(?<!<<<)-? ?['\"\\]?([A-Za-z_]\w*+)")
+_CLOSE = lazy(rb"\n['\"}]\n\n")
+_HEREDOC = lazy(rb"<<(?<!<<<)-? ?['\"\\]?([A-Za-z_]\w*+)")
 
 
 def pieces(text: bytes) -> list[bytes]:

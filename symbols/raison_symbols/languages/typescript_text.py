@@ -1,9 +1,9 @@
 """Valid TypeScript that the grammar rejects. One such error can cost all the rest of a file."""
 
-import re
+from raison_symbols.patterns import lazy
 
-_LEADING_ANGLE = re.compile(rb"\n[ \t]+<(?=[A-Za-z\n])")
-_END_OF_TYPE = re.compile(rb"(?:[\w\])}]|(?<!=)>)\Z")
+_LEADING_ANGLE = lazy(rb"\n[ \t]+<(?=[A-Za-z\n])")
+_END_OF_TYPE = lazy(rb"(?:[\w\])}]|(?<!=)>)\Z")
 _MAX_COMMENT_LINES = 100
 
 

@@ -1,6 +1,5 @@
 """Many fixes at once, shared among processes."""
 
-import gc
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -74,6 +73,5 @@ _in_worker: list[Culprits] = []
 def _find_in_worker(progress: Progress, root: Path, head: str, fixes: Sequence[Commit]) -> dict[str, Finding]:
     """A worker serves one batch, so what it has read is kept from one share to the next."""
     if not _in_worker:
-        gc.set_threshold(50_000)  # The caches are large and hold no cycles.
         _in_worker.append(Culprits(Versions(opened(root, progress).at(head))))
     return _find(_in_worker[0], fixes, progress)

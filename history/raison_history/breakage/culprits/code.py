@@ -5,19 +5,20 @@ from collections.abc import Iterable, Iterator
 
 from raison_symbols import tokens
 from raison_symbols.languages.record import Language
+from raison_symbols.patterns import lazy
 
 LONGEST_LINE = 400
 """The rest of a line is not compared."""
 
 _NOISE = b" \t(){},;\\"
 _QUOTES = bytes.maketrans(b"'", b'"')
-_TOKEN = re.compile(rb"[\w\x80-\xff]+|[-+*/%&|^<>=!]=|->|&&|\|\||[^\s(){},;\\]")
-_NAME = re.compile(rb"\b[A-Za-z_]\w+")
-_WORD_BYTE = re.compile(rb"\w")
-_LONG_STRING = re.compile(rb"""(^[ \t]*+[ru]?)?(\"\"\"|\'\'\')[\s\S]*?(?:\2|\Z)""", re.MULTILINE)
-_COMMENT_REST = re.compile(rb"[ \t]*+(?:\*+(?:[ \t/]|$)|/\*)")
-_PLAIN_COMMENT = re.compile(rb"^[ \t]*+(?:#|dnl\b|\.\\\").*", re.MULTILINE)
-_IMPORT = re.compile(rb"[ \t]*+(?:#[ \t]*+include|import|from [\w.]++ import|use|using|package)\b")
+_TOKEN = lazy(rb"[\w\x80-\xff]+|[-+*/%&|^<>=!]=|->|&&|\|\||[^\s(){},;\\]")
+_NAME = lazy(rb"\b[A-Za-z_]\w+")
+_WORD_BYTE = lazy(rb"\w")
+_LONG_STRING = lazy(rb"""(^[ \t]*+[ru]?)?(\"\"\"|\'\'\')[\s\S]*?(?:\2|\Z)""", re.MULTILINE)
+_COMMENT_REST = lazy(rb"[ \t]*+(?:\*+(?:[ \t/]|$)|/\*)")
+_PLAIN_COMMENT = lazy(rb"^[ \t]*+(?:#|dnl\b|\.\\\").*", re.MULTILINE)
+_IMPORT = lazy(rb"[ \t]*+(?:#[ \t]*+include|import|from [\w.]++ import|use|using|package)\b")
 _KEYWORDS = frozenset(
     b"""and as bool break case char class const continue def default define do elif else end endif enum err error
     except extern false False fn for from func function goto if ifdef import in include inline int is let long new nil

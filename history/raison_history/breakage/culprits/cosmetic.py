@@ -9,10 +9,11 @@ from raison_history.lineage.versions import Versions
 from raison_history.project import Project
 from raison_history.records import FILE, Commit, Touch
 from raison_symbols.kinds import Kind
+from raison_symbols.patterns import lazy
 
 _FILES = 20
-_SAYS_RENAME = re.compile(r"\brenam", re.IGNORECASE)
-_IDENTIFIER = re.compile(rb"[A-Za-z_]\w*")
+_SAYS_RENAME = lazy(r"\brenam", re.IGNORECASE)
+_IDENTIFIER = lazy(rb"[A-Za-z_]\w*")
 _DEFINES = (
     rb"\b(?:def|class|fn|func|fun|function|let|var|val|const|define|struct|type|for) +@\b"
     rb"|^[ \t]*(?:self\.)?@ *:?=[^=]|^(?:\w[\w *]{0,80}[ *])?@\(.{0,200}[^;]$"

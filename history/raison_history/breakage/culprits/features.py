@@ -11,24 +11,25 @@ from raison_history.breakage.culprits.scene import Clue, Scene
 from raison_history.breakage.culprits.trail import Trail
 from raison_history.project import Project
 from raison_history.records import Commit
+from raison_symbols.patterns import lazy
 
 MAX_CANDIDATES = 60
 
-_TIDIES = re.compile(
+_TIDIES = lazy(
     r"\b(?:renam|mov(?:e|ing)|refactor|clean|simplif|split|reorgani|style|format|indent|const|tidy|factor|cosmetic)",
     re.I,
 )
-_REWORKS = re.compile(r"\b(?:convert|replace|switch|use|rework|rewrite|port|migrate|remove|drop|optimi[sz]e)\b", re.I)
-_ADDS = re.compile(r"\b(?:add|adds|added|support|implement|introduce|new|initial|feat|allow|enable)\b", re.I)
-_MENDS = re.compile(r"\b(?:fix|bug|avoid|prevent|correct|revert)", re.I)
-_REGRESSED = re.compile(
+_REWORKS = lazy(r"\b(?:convert|replace|switch|use|rework|rewrite|port|migrate|remove|drop|optimi[sz]e)\b", re.I)
+_ADDS = lazy(r"\b(?:add|adds|added|support|implement|introduce|new|initial|feat|allow|enable)\b", re.I)
+_MENDS = lazy(r"\b(?:fix|bug|avoid|prevent|correct|revert)", re.I)
+_REGRESSED = lazy(
     r"\b(?:regress|broke|no longer|any ?more|accidental|inadvertent|mistaken|recent|previous|restor|revert|refactor"
     r"|conver[st]|rework|cited|blamed|offending|forgot)",
     re.I,
 )
 _FAULTS = {
-    "build": re.compile(r"\b(?:build|compil|warning|gcc|clang)", re.I),
-    "safety": re.compile(r"\b(?:leak|null|overflow|free|uninit|bounds|coverity|check)", re.I),
+    "build": lazy(r"\b(?:build|compil|warning|gcc|clang)", re.I),
+    "safety": lazy(r"\b(?:leak|null|overflow|free|uninit|bounds|coverity|check)", re.I),
 }
 
 

@@ -4,13 +4,15 @@ import functools
 import re
 from collections.abc import Iterable
 
+from raison_symbols.patterns import lazy
+
 _LONGEST = 4000
-_TRAILER = re.compile(r"^(?:[A-Z]\w*+(?:-\w++)++|C[Cc]|Fixes|Link|Closes): .*", re.MULTILINE)
-_WORD = re.compile(r"[A-Za-z_]\w*", re.ASCII)
-_CODE_LIKE = re.compile(r"_|[a-z][A-Z]|[A-Za-z]\d|^[A-Z]{3,}$")
-_QUOTED = re.compile(r"[`'\"]([A-Za-z_]\w++)[`'\"(]|\b([A-Za-z_]\w++)\(", re.ASCII)
-_PART = re.compile(r"[A-Z]?[a-z]{2,}\d*|[A-Z]{2,}\d*(?![a-z])")
-_ENDING = re.compile(r"(?<=...)(?:ing|ion|ed|es|e|s)$")
+_TRAILER = lazy(r"^(?:[A-Z]\w*+(?:-\w++)++|C[Cc]|Fixes|Link|Closes): .*", re.MULTILINE)
+_WORD = lazy(r"[A-Za-z_]\w*", re.ASCII)
+_CODE_LIKE = lazy(r"_|[a-z][A-Z]|[A-Za-z]\d|^[A-Z]{3,}$")
+_QUOTED = lazy(r"[`'\"]([A-Za-z_]\w++)[`'\"(]|\b([A-Za-z_]\w++)\(", re.ASCII)
+_PART = lazy(r"[A-Z]?[a-z]{2,}\d*|[A-Z]{2,}\d*(?![a-z])")
+_ENDING = lazy(r"(?<=...)(?:ing|ion|ed|es|e|s)$")
 _COMMON = frozenset(
     """add added adds after all also an and any are as at be because been before bug but by can case cause change code
     commit could do does don fix fixed fixes for from had has have however if in instead into is issue it its make may

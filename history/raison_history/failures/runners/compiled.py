@@ -6,30 +6,27 @@ from raison_history.failures import compilers, messages
 from raison_history.failures.console import counted, indent, until
 from raison_history.failures.names import of_jvm
 from raison_history.failures.results import Results
+from raison_symbols.patterns import lazy
 
-_GO_TEST = re.compile(
-    r"\s*+(?:--- (?P<word>PASS|FAIL|SKIP):|=== (?:RUN|CONT|NAME|PAUSE)) ++(?P<test>[A-Z]\S*+)(?: \(.*\))?$"
-)
-_GO_PACKAGE = re.compile(
-    r"(?P<word>ok|FAIL)\s++(?P<package>\S++)\s++(?:[\d.]++s|\(cached\)|(?P<unbuilt>\[\w+ failed\]))"
-)
+_GO_TEST = lazy(r"\s*+(?:--- (?P<word>PASS|FAIL|SKIP):|=== (?:RUN|CONT|NAME|PAUSE)) ++(?P<test>[A-Z]\S*+)(?: \(.*\))?$")
+_GO_PACKAGE = lazy(r"(?P<word>ok|FAIL)\s++(?P<package>\S++)\s++(?:[\d.]++s|\(cached\)|(?P<unbuilt>\[\w+ failed\]))")
 
-_CARGO_TEST = re.compile(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED)$")
-_CARGO_OUTPUT = re.compile(r"---- (.+) stdout ----$")
+_CARGO_TEST = lazy(r"test (.+?)(?: - should panic)? \.\.\. (ok|FAILED)$")
+_CARGO_OUTPUT = lazy(r"---- (.+) stdout ----$")
 
-_SUREFIRE = re.compile(
+_SUREFIRE = lazy(
     r"(?:\[(?:ERROR|WARNING)\] )?(?P<name>[\w$.]++)"
     r"(?P<rest>[(\[{]\S.{0,300}?)?"
     r" ++(?:-- )?Time elapsed: [^<]*+<<< (?:FAILURE|ERROR)!$"
 )
-_SUREFIRE_TOTALS = re.compile(
+_SUREFIRE_TOTALS = lazy(
     r"(?:\[\w+\] )?Tests run: (\d{1,9}), Failures: \d+, Errors: \d+, Skipped: (\d{1,9})(?:, Flakes: \d+)?$"
 )
-_SUREFIRE_SUMMARY = re.compile(r"\[ERROR\]   (\w++\.\w++)(?::\d++\S*+| ») (?:» )?(.*)")
-_SUREFIRE_FLAKE = re.compile(r"\[WARNING\] ([\w$]++\.[\w$.]++)(.*)")
-_SUREFIRE_CLASS = re.compile(r"(?:\[\w+\] )?Tests run: [^<]*+<<< FAILURE! --? in (\S++)$")
-_GRADLE = re.compile(r"(?P<owner>[\w$.]++) > (?P<name>.+) (?P<word>FAILED|PASSED)$")
-_GRADLE_TOTALS = re.compile(r"\d+ tests? completed, \d+ failed")
+_SUREFIRE_SUMMARY = lazy(r"\[ERROR\]   (\w++\.\w++)(?::\d++\S*+| ») (?:» )?(.*)")
+_SUREFIRE_FLAKE = lazy(r"\[WARNING\] ([\w$]++\.[\w$.]++)(.*)")
+_SUREFIRE_CLASS = lazy(r"(?:\[\w+\] )?Tests run: [^<]*+<<< FAILURE! --? in (\S++)$")
+_GRADLE = lazy(r"(?P<owner>[\w$.]++) > (?P<name>.+) (?P<word>FAILED|PASSED)$")
+_GRADLE_TOTALS = lazy(r"\d+ tests? completed, \d+ failed")
 
 
 def go(lines: list[str], results: Results) -> None:

@@ -7,26 +7,27 @@ from raison_history.failures.console import counted, indent, until
 from raison_history.failures.messages import headline
 from raison_history.failures.names import of_titles
 from raison_history.failures.results import Results
+from raison_symbols.patterns import lazy
 
 _FILE = r"\S++(?<=[jt]s|sx)"
 _TOOK = r"(?: \([\d.]++ ?m?s\))?"
-_TICK = re.compile(rf"\s++[✓✔√] (.+?){_TOOK}$")
+_TICK = lazy(rf"\s++[✓✔√] (.+?){_TOOK}$")
 
-_JEST_FILE = re.compile(r" ?(?:PASS|FAIL) .*\.[cm]?[jt]sx?(?: \(.*\))?$")
-_JEST_FAILURE = re.compile(r"  ● (?!Console$)(.+)")
-_JEST_TOTALS = re.compile(r"Tests: ++\d.* total$")
+_JEST_FILE = lazy(r" ?(?:PASS|FAIL) .*\.[cm]?[jt]sx?(?: \(.*\))?$")
+_JEST_FAILURE = lazy(r"  ● (?!Console$)(.+)")
+_JEST_TOTALS = lazy(r"Tests: ++\d.* total$")
 
 _PROJECT = r"(?:\|[^|]++\| ++)?"
-_VITEST_FAILURE = re.compile(rf" ?FAIL  {_PROJECT}(?:({_FILE} > .+)|{_FILE} \[ .* \])$")
-_VITEST_TICK = re.compile(rf" ++✓ {_PROJECT}({_FILE} > .+?)(?: \d+ms)?$")
-_VITEST_TOTALS = re.compile(r" ++Tests  \d.*\(\d+\)$")
+_VITEST_FAILURE = lazy(rf" ?FAIL  {_PROJECT}(?:({_FILE} > .+)|{_FILE} \[ .* \])$")
+_VITEST_TICK = lazy(rf" ++✓ {_PROJECT}({_FILE} > .+?)(?: \d+ms)?$")
+_VITEST_TOTALS = lazy(r" ++Tests  \d.*\(\d+\)$")
 
-_MOCHA_TOTALS = re.compile(r"  \d+ (?:passing \(\d+\w+\)|failing)$")
-_MOCHA_FAILURE = re.compile(r"  \d+\) (.+)")
+_MOCHA_TOTALS = lazy(r"  \d+ (?:passing \(\d+\w+\)|failing)$")
+_MOCHA_FAILURE = lazy(r"  \d+\) (.+)")
 
-_SPEC = re.compile(r"\s*+(?P<mark>[▶✔✖]) (?P<title>.+?)(?P<took> \([\d.]++ms\))?(?P<aside> # .*)?$")
-_TAP = re.compile(r"\s*+(?:# Subtest: (?P<opened>.+)|(?P<not>not )?ok \d+ - (?P<title>.+?)(?P<aside> # [A-Za-z].*)?)$")
-_NODE_TOTALS = re.compile(r"[ℹ#] (?:pass|fail) (\d{1,9})$")
+_SPEC = lazy(r"\s*+(?P<mark>[▶✔✖]) (?P<title>.+?)(?P<took> \([\d.]++ms\))?(?P<aside> # .*)?$")
+_TAP = lazy(r"\s*+(?:# Subtest: (?P<opened>.+)|(?P<not>not )?ok \d+ - (?P<title>.+?)(?P<aside> # [A-Za-z].*)?)$")
+_NODE_TOTALS = lazy(r"[ℹ#] (?:pass|fail) (\d{1,9})$")
 
 
 class _Outline:

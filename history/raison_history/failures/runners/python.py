@@ -9,23 +9,24 @@ from raison_history.failures.console import counted, until
 from raison_history.failures.frames import frames, is_foreign
 from raison_history.failures.names import of_pytest
 from raison_history.failures.results import Results
+from raison_symbols.patterns import lazy
 
 _NODE = r"(?P<node>[^\s:\[]++(?<=\.py)(?:::[^\s\[]++(?:\[.*?\])?)?)"
 _WORD = r"(?P<word>PASSED|FAILED|ERROR|RERUN)"
-_VERBOSE = re.compile(rf"{_NODE}(?: <- \S++)? {_WORD}(?: ++[\[\d].{{0,20}})?$")
-_SUMMARY = re.compile(rf"(?:\[gw\d+\] (?:\[[ \d%/]++\] )?)?{_WORD} {_NODE}(?: - (?P<message>.*))?$")
-_PART = re.compile(r"={3,}+ (.+) ={3,}$")
-_HEADER = re.compile(
+_VERBOSE = lazy(rf"{_NODE}(?: <- \S++)? {_WORD}(?: ++[\[\d].{{0,20}})?$")
+_SUMMARY = lazy(rf"(?:\[gw\d+\] (?:\[[ \d%/]++\] )?)?{_WORD} {_NODE}(?: - (?P<message>.*))?$")
+_PART = lazy(r"={3,}+ (.+) ={3,}$")
+_HEADER = lazy(
     r"_++ (?!_ )(?:(?P<error>ERROR) (?:at \w+ of |(?P<collecting>collecting ))|\[doctest\] )?(?P<name>.+) _+$"
 )
-_CAPTURED = re.compile(r"-{3,}+ (?:Captured |generated |coverage)")
-_TOTALS = re.compile(r"=*+ ?(?:\d+ [a-z]++(?: [a-z]{3,}+)?(?:, )?)++ in [\d.]++ ?s(?:econds)?\b")
-_ONE_LINE = re.compile(r"\S.*?\.py:\d+: (.+)")
+_CAPTURED = lazy(r"-{3,}+ (?:Captured |generated |coverage)")
+_TOTALS = lazy(r"=*+ ?(?:\d+ [a-z]++(?: [a-z]{3,}+)?(?:, )?)++ in [\d.]++ ?s(?:econds)?\b")
+_ONE_LINE = lazy(r"\S.*?\.py:\d+: (.+)")
 
 _CASE = r"(?P<method>\w++) \((?P<owner>\w++(?:\.\w++)*+)\)"
-_STARTED = re.compile(rf"{_CASE}(?: \.\.\.|$)")
-_FAILED = re.compile(rf"(?:FAIL|ERROR): {_CASE}")
-_RAN = re.compile(r"Ran (\d{1,9}) tests? in [\d.]+s$")
+_STARTED = lazy(rf"{_CASE}(?: \.\.\.|$)")
+_FAILED = lazy(rf"(?:FAIL|ERROR): {_CASE}")
+_RAN = lazy(r"Ran (\d{1,9}) tests? in [\d.]+s$")
 
 
 def pytest(lines: list[str], results: Results) -> None:

@@ -12,14 +12,15 @@ from raison_history.sources.agents.streams import Stream, opening
 from raison_history.sources.agents.turns import Agent, Turn, file_of, origins
 from raison_history.sources.agents.values import MAX_OBJECT
 from raison_history.sources.contract import Edit, Item, Origin, Relation, Scope, Skipped, Unreadable, digest
+from raison_symbols.patterns import lazy
 from raison_symbols.text import decode
 
 _FILE = ".aider.chat.history.md"
 _HEADER, _USER, _TOOL, _APPLIED = "# aider chat started at ", "####", ">", "Applied edit to "
-_COMMIT = re.compile(r"(Commit|Removed:) ([0-9a-f]{7,64})\b")
-_MODEL = re.compile(r"(?:Main model|Models?): (\S+)")
-_OTHERS_APPLIED = re.compile(r"# The other \d+ SEARCH/REPLACE blocks? w\w+ applied successfully")
-_COMMAND = re.compile(r"(!|/[a-z-]+(?=\s|$))(.*)", re.DOTALL)
+_COMMIT = lazy(r"(Commit|Removed:) ([0-9a-f]{7,64})\b")
+_MODEL = lazy(r"(?:Main model|Models?): (\S+)")
+_OTHERS_APPLIED = lazy(r"# The other \d+ SEARCH/REPLACE blocks? w\w+ applied successfully")
+_COMMAND = lazy(r"(!|/[a-z-]+(?=\s|$))(.*)", re.DOTALL)
 _ASKING, _RUNNING = ("/ask", "/code", "/architect", "/context"), ("!", "/run", "/test")
 _LINE_COST, _MOST_PROPOSED = 60, 500
 

@@ -6,11 +6,12 @@ from itertools import pairwise
 
 from raison_history.sources.agents import patches
 from raison_history.sources.contract import Edit
+from raison_symbols.patterns import lazy
 
 FENCE = "```"
-_SEARCH = re.compile(r"<{5,9} (?:SEARCH|ORIGINAL)>?\s*")
-_DIVIDER = re.compile(r"={5,9}\s*")
-_REPLACE = re.compile(r">{5,9} (?:REPLACE|UPDATED)\s*")
+_SEARCH = lazy(r"<{5,9} (?:SEARCH|ORIGINAL)>?\s*")
+_DIVIDER = lazy(r"={5,9}\s*")
+_REPLACE = lazy(r">{5,9} (?:REPLACE|UPDATED)\s*")
 _THINKING_ENDS = ("► **ANSWER**", "</think")
 
 

@@ -13,12 +13,13 @@ from raison_history.sources.agents.streams import Stream, opening
 from raison_history.sources.agents.turns import Agent, Recent, Turn, file_of, home, may_enter, origins
 from raison_history.sources.agents.values import Object, entries, mapping, moment, objects, text, words
 from raison_history.sources.contract import Item, Origin, Record, Scope, Skipped
+from raison_symbols.patterns import lazy
 
 _NAME_LENGTH = 200
 _IDS_KEPT, _CALLS_KEPT = 200_000, 40
-_SIGN = re.compile(rb'"(?:parentUuid|leafUuid|isSidechain|isSnapshotUpdate)" *:|"type" *: *"queue-operation"')
+_SIGN = lazy(rb'"(?:parentUuid|leafUuid|isSidechain|isSnapshotUpdate)" *:|"type" *: *"queue-operation"')
 _LEAST = (b'"uuid"', b'"sessionId"', b'"cwd"', b'"message"')
-_COMMAND = re.compile(r"<command-(?:name|args)>([^<]*)")
+_COMMAND = lazy(r"<command-(?:name|args)>([^<]*)")
 
 
 def folder_name(path: Path) -> str:

@@ -1,6 +1,5 @@
 """What a call of one of Claude Code's tools did, whether a transcript or a hook tells of it."""
 
-import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -8,11 +7,10 @@ from raison_history.sources.agents.patches import hunks
 from raison_history.sources.agents.turns import Turn
 from raison_history.sources.agents.values import MAX_STRING, Object, listed, mapping, objects, text
 from raison_history.sources.contract import Edit
+from raison_symbols.patterns import lazy
 
 TOOLS = ("Edit", "MultiEdit", "Write", "Bash", "PowerShell")
-_FAILURE = re.compile(
-    r"(?:Error: )?(?:(?:Exit code|Command exited with non-zero status code) (-?\d{1,10})|Command timed)"
-)
+_FAILURE = lazy(r"(?:Error: )?(?:(?:Exit code|Command exited with non-zero status code) (-?\d{1,10})|Command timed)")
 
 
 def apply(turn: Turn, tool: str, given: Object, details: Any, told: str, failed: bool, folder: str) -> None:

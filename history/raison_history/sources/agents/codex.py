@@ -1,6 +1,5 @@
 """The rollout files of the Codex command line."""
 
-import re
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -12,10 +11,11 @@ from raison_history.sources.agents.streams import Stream, opening
 from raison_history.sources.agents.turns import Agent, Turn, file_of, home, may_enter, origins
 from raison_history.sources.agents.values import Object, entries, mapping, moment, text, words
 from raison_history.sources.contract import Item, Origin, Scope, Skipped, digest
+from raison_symbols.patterns import lazy
 
-_SIGN = re.compile(rb'"type" *: *"(?:session_meta|response_item|turn_context)"|"record_type" *: *"state"')
-_FOLDER = re.compile(r"(?:<cwd>|Current working directory: )([^<\n]+)")
-_TIMED_ID = re.compile(r"([0-9a-f]{8})-([0-9a-f]{4})-7")
+_SIGN = lazy(rb'"type" *: *"(?:session_meta|response_item|turn_context)"|"record_type" *: *"state"')
+_FOLDER = lazy(r"(?:<cwd>|Current working directory: )([^<\n]+)")
+_TIMED_ID = lazy(r"([0-9a-f]{8})-([0-9a-f]{4})-7")
 
 
 class Codex(Agent):

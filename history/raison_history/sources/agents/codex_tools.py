@@ -10,14 +10,15 @@ from raison_history.sources.agents import patches
 from raison_history.sources.agents.turns import Recent, Turn
 from raison_history.sources.agents.values import Object, listed, mapping, number, parsed, text, words
 from raison_history.sources.contract import Edit
+from raison_symbols.patterns import lazy
 
 _SHELLS = ("shell", "container.exec", "shell_command", "exec_command", "local_shell_call")
-_STATUS = re.compile(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})", re.MULTILINE)
-_RUNNING = re.compile(r"Process running with session ID (\d+)")
-_REFUSAL = re.compile(r"[^\n]{0,200}(?:rejected by|Rejected\(|blocked by policy|approval policy is|failed to parse)")
+_STATUS = lazy(r"^(?:Exit code:|Process exited with code) (-?\d{1,10})", re.MULTILINE)
+_RUNNING = lazy(r"Process running with session ID (\d+)")
+_REFUSAL = lazy(r"[^\n]{0,200}(?:rejected by|Rejected\(|blocked by policy|approval policy is|failed to parse)")
 _PATCHED = "Success. Updated the following files"
-_PATCHER = re.compile(r"\bapply_?patch\b")
-_CD = re.compile(r"""cd +["']?([^"'&\n]{1,500})["']? ?&&""")
+_PATCHER = lazy(r"\bapply_?patch\b")
+_CD = lazy(r"""cd +["']?([^"'&\n]{1,500})["']? ?&&""")
 
 
 class _Call(NamedTuple):

@@ -23,12 +23,13 @@ from raison_history.sources.agents.values import (
     words,
 )
 from raison_history.sources.contract import Edit, Item, Origin, Scope, Skipped
+from raison_symbols.patterns import lazy
 
-_HASH = re.compile(r"[0-9a-f]{64}")
-_HEADER = re.compile(rb'"(sessionId|projectHash|kind)" *: *"([^"\\]{0,200})"')
-_STATUS = re.compile(r"^Exit Code: (-?\d{1,10}|\(none\))", re.MULTILINE)
-_REPORT = re.compile(r"^(?:Error: \(none\)|Signal: |Background PIDs: |Process Group PGID: ).*\n?", re.MULTILINE)
-_SLASH_COMMAND = re.compile(
+_HASH = lazy(r"[0-9a-f]{64}")
+_HEADER = lazy(rb'"(sessionId|projectHash|kind)" *: *"([^"\\]{0,200})"')
+_STATUS = lazy(r"^Exit Code: (-?\d{1,10}|\(none\))", re.MULTILINE)
+_REPORT = lazy(r"^(?:Error: \(none\)|Signal: |Background PIDs: |Process Group PGID: ).*\n?", re.MULTILINE)
+_SLASH_COMMAND = lazy(
     r"/(?:about|auth|chat|clear|compress|exit|help|mcp|memory|model|quit|resume|rewind|stats|tools)(?: |$)"
 )
 _IDS_KEPT = 100_000

@@ -4,9 +4,10 @@ import re
 from collections.abc import Iterable, Iterator
 
 from raison_history.sources.contract import Edit
+from raison_symbols.patterns import lazy
 
 BEGIN_PATCH = "*** Begin Patch"
-_FILE = re.compile(r"^\*\*\* (Add File|Update File|Delete File|End Patch):?(.*)\n?", re.MULTILINE)
+_FILE = lazy(r"^\*\*\* (Add File|Update File|Delete File|End Patch):?(.*)\n?", re.MULTILINE)
 _MOVE = "*** Move to:"
 
 

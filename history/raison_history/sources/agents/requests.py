@@ -2,8 +2,10 @@
 
 import re
 
+from raison_symbols.patterns import lazy
+
 _MOST = 400_000
-_INJECTED = re.compile(
+_INJECTED = lazy(
     r"<(system-reminder|ide_\w{1,30}|(?:environment|session|hook)_context|user_instructions|user-prompt-submit-hook"
     r"|task-notification|local-command-\w{1,10}|command-(?:name|message|args)|bash-(?:input|stdout|stderr)"
     r"|user-memory-input|user_shell_command|user_action|turn_aborted|subagent_notification|teammate-message|skill"
@@ -12,7 +14,7 @@ _INJECTED = re.compile(
 _NOT_A_PERSON = ("[Request interrupted by user", "# AGENTS.md instructions for ", "Caveat: The messages below were")
 _AFTER_CONTEXT = "## My request for Codex:"
 _BEFORE_CONTEXT = "--- Content from referenced files ---"
-_IMAGE = re.compile(r"\[Image #\d+\]|</?image(?: name=[^<>\n]{0,80})?>")
+_IMAGE = lazy(r"\[Image #\d+\]|</?image(?: name=[^<>\n]{0,80})?>")
 _ASSENT = frozenset(
     "y yes yep yeah yup ok okay k sure please pls go on ahead do it that this so proceed continue carry keep going "
     "sounds looks good great fine perfect lgtm thanks thank you and now then let s lets try again retry resume "

@@ -1,7 +1,6 @@
 """What all the agents' adapters share: a turn, which is one request and all that the agent did until the next."""
 
 import os
-import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
@@ -23,12 +22,13 @@ from raison_history.sources.contract import (
     Scope,
     digest,
 )
+from raison_symbols.patterns import lazy
 
 MAX_EDITS, MAX_EDIT_TEXT, MAX_COMMANDS = 2000, 8_000_000, 100
 _TITLE, _REQUEST, _REPLY, _OUTPUT = 80, 4000, 1500, 30_000
 _OVERRUN = 4000
 # Once such a work tree is removed, nothing else says that it was one.
-_OWN_WORK_TREE = re.compile(r"\A\.claude/worktrees/[^/]+/")
+_OWN_WORK_TREE = lazy(r"\A\.claude/worktrees/[^/]+/")
 
 
 class Agent(Adapter):

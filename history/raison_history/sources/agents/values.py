@@ -9,6 +9,7 @@ from typing import Any
 
 from raison_history.sources.agents.streams import Stream
 from raison_history.sources.contract import Skipped
+from raison_symbols.patterns import lazy
 from raison_symbols.text import decode
 
 MAX_STRING = 400_000
@@ -16,9 +17,9 @@ MAX_OBJECT = 4_000_000
 
 Object = dict[str, Any]
 
-_INSIDE = re.compile(rb'[^"\\]*+(?:\\.[^"\\]*+)*+', re.DOTALL)
-_WHOLE_ESCAPES = re.compile(rb"(?:[^\\]++|\\u.{4}|\\[^u])*+", re.DOTALL)
-_BRACKET = re.compile(rb"([][{}])")
+_INSIDE = lazy(rb'[^"\\]*+(?:\\.[^"\\]*+)*+', re.DOTALL)
+_WHOLE_ESCAPES = lazy(rb"(?:[^\\]++|\\u.{4}|\\[^u])*+", re.DOTALL)
+_BRACKET = lazy(rb"([][{}])")
 
 
 def text(value: Any) -> str:

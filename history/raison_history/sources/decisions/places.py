@@ -11,6 +11,7 @@ from raison_history import paths
 from raison_history.errors import MissingObject
 from raison_history.markup import EXTENSIONS
 from raison_history.sources.scope import Scope
+from raison_symbols.patterns import lazy
 
 MAX_RECORDS = 5000
 
@@ -19,16 +20,16 @@ _MAX_SETTINGS = 20_000
 _MAX_DEPTH = 2
 """Of the categories inside a folder of records."""
 
-_USUAL = re.compile(
+_USUAL = lazy(
     r"[._]?(?:m?adrs?|(?:(?:architectur(?:e|al)|arch|design|tech(?:nical)?)[-_ ]?)?"
     r"decisions?(?:[-_ ]?(?:records?|logs?))?)"
 )
-_DOCS = re.compile(r"(?:^|/)(?:[._]?docs?|documentation|architecture|design|\.github)(?:/|$)", re.IGNORECASE)
-_SAMPLES = re.compile(r"(?:^|/)_*(?:fixtures?|test[-_]?(?:fixtures|data)|templates?|samples?|examples?|mocks)_*/|\{\{")
-_DATED = re.compile(r"(?:adr[-_ ]?)?(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d(?!\d)[-_. ]*")
-_NUMBERED = re.compile(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,6})(?:[-_. ]+|$)")
-_TEMPLATE = re.compile(r"(?:(?:m?adr|decision|record|short|long|full|bare|minimal|template)(?:[-_. ]|$))+")
-_NOT_A_RECORD = re.compile(r"_?(?:readme|index|toc|summary|contributing|changelog|licen[cs]e)(?:\..*)?|[nxy]{3}.*")
+_DOCS = lazy(r"(?:^|/)(?:[._]?docs?|documentation|architecture|design|\.github)(?:/|$)", re.IGNORECASE)
+_SAMPLES = lazy(r"(?:^|/)_*(?:fixtures?|test[-_]?(?:fixtures|data)|templates?|samples?|examples?|mocks)_*/|\{\{")
+_DATED = lazy(r"(?:adr[-_ ]?)?(?:19|20)\d\d([-_.]?)[01]\d\1[0-3]\d(?!\d)[-_. ]*")
+_NUMBERED = lazy(r"(?:(?:m?adr|dr|decision)[-_ ]?)?(\d{1,6})(?:[-_. ]+|$)")
+_TEMPLATE = lazy(r"(?:(?:m?adr|decision|record|short|long|full|bare|minimal|template)(?:[-_. ]|$))+")
+_NOT_A_RECORD = lazy(r"_?(?:readme|index|toc|summary|contributing|changelog|licen[cs]e)(?:\..*)?|[nxy]{3}.*")
 
 
 class Place(NamedTuple):

@@ -13,18 +13,17 @@ from raison_history.sources.decisions.places import Place
 from raison_history.sources.decisions.status import Standing, standing
 from raison_history.sources.decisions.succession import Succession
 from raison_history.sources.decisions.verdict import CONTEXT, DECISION, heading_words, verdict
+from raison_symbols.patterns import lazy
 
 _DATES = ("date", "decision date", "date decided", "decided", "date accepted", "accepted", "created", "last updated")
 _PEOPLE = ("deciders", "decision makers", "decider", "decided by", "authors", "author")
 _KEYS = ("status", "state", *_DATES, *_PEOPLE, "supersedes", "superseded by", "tags", "technical story")
-_FIELD = re.compile(r"[*_:]{0,3}([A-Za-z][A-Za-z _()-]{1,24}?)[*_]{0,2} ?:(?!//)(?:[*_]{1,2}(?= |$))?(.*)")
-_NUMBER = re.compile(
+_FIELD = lazy(r"[*_:]{0,3}([A-Za-z][A-Za-z _()-]{1,24}?)[*_]{0,2} ?:(?!//)(?:[*_]{1,2}(?= |$))?(.*)")
+_NUMBER = lazy(
     r"(?i)\[?(?:M?ADR|Decision(?: record)?)[-_ #:]{0,3}\d{1,8}\b\]?(?: ?[-\u2013\u2014.:)|])? *|ADR ?[-:] +"
     r"|\[\d{1,6}\] +|\d{1,6}(?:[.:)] +| [-\u2013\u2014] +)|0\d{1,5}[- ]+"
 )
-_PLACEHOLDER = re.compile(
-    r"(?i)(?:[\[{<].*title.*[\]}>]|(?:(?:adr|number|[nx]{3,4})\W+)*(?:short )?(?:title|template))"
-)
+_PLACEHOLDER = lazy(r"(?i)(?:[\[{<].*title.*[\]}>]|(?:(?:adr|number|[nx]{3,4})\W+)*(?:short )?(?:title|template))")
 
 
 def decision(path: str, text: str, places: Mapping[str, Place]) -> Record | None:

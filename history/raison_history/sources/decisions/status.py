@@ -6,17 +6,18 @@ from typing import NamedTuple
 
 from raison_history.markup import plain
 from raison_history.sources.dates import stated_date
+from raison_symbols.patterns import lazy
 
 SUPERSED = r"super[sc]ee?d"
 
 _KNOWN = ("proposed", "accepted", "rejected", "deprecated", "superseded", "draft")
-_ENDED = re.compile(rf"(?i)(?:{SUPERSED}ed|replaced|obsoleted) (?:[\w ,-]{{0,25}} )?by\b")
-_QUALIFIED = re.compile(r"(?i)\b(?:part(?:ly|ially)|in part|not|never|be)\b")
-_ABOUT_ANOTHER = re.compile(rf"(?i){SUPERSED}(?:es|ing)|amend(?:s|ed by)|replaces")
-_WORD = re.compile(r"(?:(?:in|under|on|not|partially|partly) )?[^\W\d_]+")
+_ENDED = lazy(rf"(?i)(?:{SUPERSED}ed|replaced|obsoleted) (?:[\w ,-]{{0,25}} )?by\b")
+_QUALIFIED = lazy(r"(?i)\b(?:part(?:ly|ially)|in part|not|never|be)\b")
+_ABOUT_ANOTHER = lazy(rf"(?i){SUPERSED}(?:es|ing)|amend(?:s|ed by)|replaces")
+_WORD = lazy(r"(?:(?:in|under|on|not|partially|partly) )?[^\W\d_]+")
 # The name of another record may hold a date of its own.
-_REFERENCE = re.compile(r"\[[^\[\]]{0,300}+\]\([^()]{0,500}+\)|(?<![\w-])[\d-]{8,10}[-_][A-Za-z]\S*|https?://\S+")
-_DATE_FIRST = re.compile(r"(?:\w{3,9} \d\d?,|\d\d? \w{3,9}) \d{4}")
+_REFERENCE = lazy(r"\[[^\[\]]{0,300}+\]\([^()]{0,500}+\)|(?<![\w-])[\d-]{8,10}[-_][A-Za-z]\S*|https?://\S+")
+_DATE_FIRST = lazy(r"(?:\w{3,9} \d\d?,|\d\d? \w{3,9}) \d{4}")
 
 
 class Standing(NamedTuple):

@@ -11,6 +11,7 @@ from raison_history.markup import Document
 from raison_history.sources.contract import Relation
 from raison_history.sources.decisions.places import Place
 from raison_history.sources.decisions.status import SUPERSED
+from raison_symbols.patterns import lazy
 
 _MAX_REFERENCES = 20
 
@@ -20,19 +21,19 @@ _VERB = (
     rf"|{SUPERSED}es|replaces)\b"
 )
 # In running text, the record itself must be the subject.
-_SENTENCE = re.compile(
+_SENTENCE = lazy(
     r"(?im)(?:^|(?<=[.:!] ))\W{0,4}(?:(?:this|it)(?: (?:adr|decision|record|document))?"
     rf"(?: (?:is|was|has been))?(?: now)? \W{{0,2}})?{_VERB}"
 )
-_IN_STATUS = re.compile(rf"(?i)(?<!partially )(?<!partly )(?<!in part )(?<!not )(?<!\bbe )(?<!which was )\b{_VERB}")
-_REFERENCE = re.compile(
+_IN_STATUS = lazy(rf"(?i)(?<!partially )(?<!partly )(?<!in part )(?<!not )(?<!\bbe )(?<!which was )\b{_VERB}")
+_REFERENCE = lazy(
     r"""(?ix) (?:[\s*_,;&"'-] | :(?!\w{1,9}:`) | (?:and|the|decision|record|in)\b){0,12}+
     (?: \[(?P<words>[^\[\]]{0,300}+)\] (?: \(<?(?P<link>[^()<>]{1,500}+)>?\) | \[(?P<label>[^\[\]]{0,100}+)\] )?
       | (?::\w{1,9}:)? ``?(?P<span>[^`]{1,500}+)``?_{0,2}
       | (?P<number>(?:m?adr[-_\ ]?)?\#?\d{1,6}) (?![\w/-]|\.\w)
       | (?:link:|xref:|<)? (?P<name>[\w./:%-]{3,300}+) )"""
 )
-_NUMBER = re.compile(r"(?i)(?:m?adr[-_ ]?)?#?(\d{1,6})(?!\d|-\d)")
+_NUMBER = lazy(r"(?i)(?:m?adr[-_ ]?)?#?(\d{1,6})(?!\d|-\d)")
 
 
 class Succession:

@@ -6,18 +6,19 @@ from itertools import takewhile
 
 from raison_history.markup import Block, Document, plain
 from raison_history.reasons.prose import shorten
+from raison_symbols.patterns import lazy
 
 LENGTH = 400
 
-DECISION = re.compile(
+DECISION = lazy(
     r"(?:the |final |proposed )?decisions?(?: outcomes?| made| and \w+)?"
     r"|outcome|resolution|(?:chosen|proposed) solution"
 )
-CONTEXT = re.compile(r"context(?: and problem(?: statement)?)?|problem(?: statement)?|background|motivation")
+CONTEXT = lazy(r"context(?: and problem(?: statement)?)?|problem(?: statement)?|background|motivation")
 
-_CHOSEN = re.compile(r"(?i)[*_]{0,2}chosen (?:option|solution|alternative)")
-_OPTION = re.compile(r"(?i)\W{0,2}(?:chosen|option \w{1,2}\b)")
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bie\.)(?<!\bvs\.)(?:(?<=[.!?])|(?<=[.!?]\")) (?![a-z]+ )")
+_CHOSEN = lazy(r"(?i)[*_]{0,2}chosen (?:option|solution|alternative)")
+_OPTION = lazy(r"(?i)\W{0,2}(?:chosen|option \w{1,2}\b)")
+_SENTENCE_END = lazy(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<!\bie\.)(?<!\bvs\.)(?:(?<=[.!?])|(?<=[.!?]\")) (?![a-z]+ )")
 _MOST_BLOCKS = 6
 
 

@@ -7,15 +7,16 @@ from pathlib import Path
 from typing import Any
 
 from raison_history.sources.contract import Unreadable
+from raison_symbols.patterns import lazy
 from raison_symbols.text import normalise
 
 MAX_EXPORT_BYTES = 100_000_000
 
 # A table tool that has had the export writes 12 as 12.0.
 _DECODER = json.JSONDecoder(strict=False, parse_float=lambda text: int(n) if (n := float(text)).is_integer() else n)
-_VALUE = re.compile(r"[^\s\ufeff]")
-_JSON_LINES = re.compile(r"\s*+\{[^\n]*+\n\s*?(?<=\n)\{")
-_TOKEN = re.compile(r'"((?:[^"\\]|\\.)*+)"?(\s*+:)?|[{}]', re.DOTALL)
+_VALUE = lazy(r"[^\s\ufeff]")
+_JSON_LINES = lazy(r"\s*+\{[^\n]*+\n\s*?(?<=\n)\{")
+_TOKEN = lazy(r'"((?:[^"\\]|\\.)*+)"?(\s*+:)?|[{}]', re.DOTALL)
 _GITLAB = {"web_url", "source_branch", "target_branch", "confidential", "issue_type", "author", "author_id"}
 # gh sorts its keys, so any of these may fill the head before the number comes.
 _LONG = {"body", "comments", "commits", "description", "files"}

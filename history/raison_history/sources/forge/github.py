@@ -14,6 +14,7 @@ from raison_history.git.repository import Repository
 from raison_history.programs import Finished, Gh
 from raison_history.redact import redact
 from raison_history.sources.forge import projects
+from raison_symbols.patterns import lazy
 
 PAGE_SIZE, _SMALLEST_PAGE = 50, 5
 
@@ -32,7 +33,7 @@ _QUERY = """query($owner: String!, $name: String!, $first: Int!, $after: String)
     }
   }
 }"""
-_PROJECT = re.compile(r"([a-z0-9][a-z0-9.-]{0,250})/(\w[\w-]{0,99})/((?!\.\.?$)[\w.-]{1,100})", re.ASCII)
+_PROJECT = lazy(r"([a-z0-9][a-z0-9.-]{0,250})/(\w[\w-]{0,99})/((?!\.\.?$)[\w.-]{1,100})", re.ASCII)
 _NEEDS_LOGIN = 4
 _EXPORT = "Export the pull requests and use `raison import`."
 

@@ -10,23 +10,24 @@ from raison_history.errors import MissingObject
 from raison_history.reasons import pulls
 from raison_history.sources.contract import Record, Relation, Scope
 from raison_history.sources.forge import projects
+from raison_symbols.patterns import lazy
 
-_PAGE = re.compile(r"(https?://.{1,300}?)(?:/-)?/(pulls?|merge_requests|issues|work_items)/\d+/?", re.IGNORECASE)
+_PAGE = lazy(r"(https?://.{1,300}?)(?:/-)?/(pulls?|merge_requests|issues|work_items)/\d+/?", re.IGNORECASE)
 _OF_PULLS = {
     *("pull_request", "head", "merged_at", "merge_commit_sha", "source_branch", "target_branch"),
     *("mergedAt", "mergeCommit", "headRefName", "headRefOid", "baseRefName", "isDraft", "commits", "files", "reviews"),
 }
 _OF_ISSUES = {"stateReason", "state_reason", "closedByPullRequestsReferences", "confidential", "issue_type"}
 _GITLAB_STATES = {"1": "open", "2": "closed", "3": "merged", "4": "open", "opened": "open", "locked": "open"}
-_NUMBER = re.compile(r"[1-9][0-9]{0,9}")
-_SHA = re.compile(r"[0-9a-f]{40}|[0-9a-f]{64}")
+_NUMBER = lazy(r"[1-9][0-9]{0,9}")
+_SHA = lazy(r"[0-9a-f]{40}|[0-9a-f]{64}")
 _REFERENCE = r"(?>[\w.:/-]{0,200}[#/]\d{1,10}\b)"
-_CLOSES = re.compile(
+_CLOSES = lazy(
     rf"(?<!not )(?<!n't )\b(?:fix(?:e[sd])?|close[sd]?|resolve[sd]?):? ({_REFERENCE}(?:(?:,? and |, ){_REFERENCE})*)",
     re.IGNORECASE,
 )
-_ISSUE = re.compile(r"([\w.-]+/[\w./-]+)?#(\d+)")
-_TEMPLATE = re.compile(r"(?:\.github/|\.gitlab/|docs/)?(?:pull_request|merge_request|issue)_template.*\.md", re.I)
+_ISSUE = lazy(r"([\w.-]+/[\w./-]+)?#(\d+)")
+_TEMPLATE = lazy(r"(?:\.github/|\.gitlab/|docs/)?(?:pull_request|merge_request|issue)_template.*\.md", re.I)
 _TEMPLATES_READ = 20
 _BOTS = {"github-actions", "codecov", "codecov-commenter", "coderabbitai", "dependabot", "netlify", "vercel"}
 

@@ -1,11 +1,10 @@
 """A project on a forge is known as `host/path`, in lower case."""
 
-import re
-
 from raison_history.git.forge import forge_of
 from raison_history.git.repository import Repository
+from raison_symbols.patterns import lazy
 
-_ADDRESS = re.compile(r"https?://(?:www\.)?([\w.-]+)(?::\d+)?/([\w.~%+/-]+)")
+_ADDRESS = lazy(r"https?://(?:www\.)?([\w.-]+)(?::\d+)?/([\w.~%+/-]+)")
 
 
 def named(address: str) -> str:

@@ -8,15 +8,16 @@ from typing import Any
 from raison_history.records import Commit
 from raison_history.sources.contract import Item, Record, Relation, Skipped, digest
 from raison_history.sources.git.trailers import tool_named
+from raison_symbols.patterns import lazy
 from raison_symbols.text import normalise
 
 MAX_NOTE_BYTES = 10_000_000
 
-_DIVIDER = re.compile(r"^---[ \t]*\n(?=\s{0,80}\{)", re.MULTILINE)
-_LINE = re.compile(r'^"[^"]{1,4096}"$|^.+', re.MULTILINE)
-_RANGE = re.compile(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
-_INJECTED = re.compile(r"<[a-z]+[-_][\w-]+>|\[Request interrupted|/[\w:-]+$|This session is being continued|Caveat: ")
-_ASSENT = re.compile(
+_DIVIDER = lazy(r"^---[ \t]*\n(?=\s{0,80}\{)", re.MULTILINE)
+_LINE = lazy(r'^"[^"]{1,4096}"$|^.+', re.MULTILINE)
+_RANGE = lazy(r"([0-9]{1,9})(?:-([0-9]{1,9}))?")
+_INJECTED = lazy(r"<[a-z]+[-_][\w-]+>|\[Request interrupted|/[\w:-]+$|This session is being continued|Caveat: ")
+_ASSENT = lazy(
     r"(?:(?:yes|yeah|ok|okay|sure|please|thanks|thank you|go ahead|go on|continue|proceed|do it|try again|hi|hello"
     r"|looks good|sounds good|lgtm|and|now|commit(?: it| this| that)?)\b\W*+)++$",
     re.IGNORECASE,

@@ -8,6 +8,7 @@ from raison_history import references
 from raison_history.reasons import prose
 from raison_history.records import Commit, Gap
 from raison_history.sources.contract import Record
+from raison_symbols.patterns import lazy
 
 MAX_FILES = 5
 CUES = (
@@ -17,30 +18,30 @@ CUES = (
 
 _LONGEST_SENTENCE = 400
 _MESSAGE_READ = 8000
-_SENTENCE_END = re.compile(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?]) ")
-_PREFIX = re.compile(r"(?:\[[^\]]{1,30}\] ?|:\w+: |[\w./-]{1,30}(?:\([^)]{0,40}\))?!?: ){0,2}")
-_LABELLED = re.compile(r"^(?:design )?decision: *(\S.*(?:\n(?![\w-]+: ).+)*)", re.IGNORECASE | re.MULTILINE)
-_DECLARED = re.compile(
+_SENTENCE_END = lazy(r"(?<!\be\.g\.)(?<!\bi\.e\.)(?<=[.!?]) ")
+_PREFIX = lazy(r"(?:\[[^\]]{1,30}\] ?|:\w+: |[\w./-]{1,30}(?:\([^)]{0,40}\))?!?: ){0,2}")
+_LABELLED = lazy(r"^(?:design )?decision: *(\S.*(?:\n(?![\w-]+: ).+)*)", re.IGNORECASE | re.MULTILINE)
+_DECLARED = lazy(
     r"\b(?:(?:we|the team|the maintainers)(?:'ve| have| has)?(?: therefore| also| now| finally)? "
     r"(?:decided|chose|chosen|opted|agreed (?:to|on)|settled on)|it(?: was| has been|'s| is) decided"
     r"|(?:the|our) decision (?:was|is) (?:to|that|not))\b(?! (?:what|which|how|whether)\b)",
     re.IGNORECASE,
 )
-_OWN = re.compile(r"\bI(?:'ve| have)? (?:decided|chose|opted) (?:to (?:use|go with)|for|on|against)\b")
-_UNSETTLED = re.compile(
+_OWN = lazy(r"\bI(?:'ve| have)? (?:decided|chose|opted) (?:to (?:use|go with)|for|on|against)\b")
+_UNSETTLED = lazy(
     r"\b(?:if|when|once|until|unless|whether|maybe|perhaps|originally|initially|previously|earlier|ago|at first)\b",
     re.IGNORECASE,
 )
-_CHORE = re.compile(r" to (?:also )?(?:rename|split|move|fix|bump|update|mention|document|add an? (?:small|test))\b")
+_CHORE = lazy(r" to (?:also )?(?:rename|split|move|fix|bump|update|mention|document|add an? (?:small|test))\b")
 
 _THING = r"[^\s,;]+(?: [^\s,;]+){0,3}?"
 _END = r"(?=[,;:]|\.?$| (?:because|since|as|so|for|in|to|on|when|which|and|due)\b| \(| - )"
 _CHOSE, _OVER = rf"(?P<chose>{_THING})", rf"(?P<over>{_THING})"
-_MOVE = re.compile(rf"(?:switch|migrate?|move)(?:e?d)? (?:\S+ ){{0,2}}?from {_OVER} to {_CHOSE}{_END}", re.I)
+_MOVE = lazy(rf"(?:switch|migrate?|move)(?:e?d)? (?:\S+ ){{0,2}}?from {_OVER} to {_CHOSE}{_END}", re.I)
 _SWAPS = (
     _MOVE,
     *(
-        re.compile(pattern + _END, re.IGNORECASE)
+        lazy(pattern + _END, re.IGNORECASE)
         for pattern in (
             rf"(?:use|adopt|prefer|switch to|chose) {_CHOSE},? (?:instead of|rather than|over) {_OVER}",
             rf"replaced? {_OVER} (?:with|by) {_CHOSE}",
@@ -49,24 +50,24 @@ _SWAPS = (
         )
     ),
 )
-_SUBJECT_PRONOUN = re.compile(r"we (?:now )?|", re.IGNORECASE)
-_BECAUSE = re.compile(r"\b(?:because|since(?! v?\d)|so that|to (?:avoid|prevent|allow))\b", re.IGNORECASE)
+_SUBJECT_PRONOUN = lazy(r"we (?:now )?|", re.IGNORECASE)
+_BECAUSE = lazy(r"\b(?:because|since(?! v?\d)|so that|to (?:avoid|prevent|allow))\b", re.IGNORECASE)
 # One identifier or expression for another is an edit, whatever its reason.
-_CODE = re.compile(r"""[_(){}\[\]=|<>'"*\\]|^[^\w@]|\b[a-z]+[A-Z][a-z]|(?:[A-Z][a-z]+){3}|[a-z](?:Error|Exception)""")
-_MEMBER = re.compile(r"\w\.(?!(?:js|toml|cfg|py|json|ya?ml|io)\b)[A-Za-z]")
-_VERSION = re.compile(r"\b(?:v?\d[\d.x]*|newer|latest|new|it|this|that|them)\b", re.IGNORECASE)
-_ROUTINE = re.compile(
+_CODE = lazy(r"""[_(){}\[\]=|<>'"*\\]|^[^\w@]|\b[a-z]+[A-Z][a-z]|(?:[A-Z][a-z]+){3}|[a-z](?:Error|Exception)""")
+_MEMBER = lazy(r"\w\.(?!(?:js|toml|cfg|py|json|ya?ml|io)\b)[A-Za-z]")
+_VERSION = lazy(r"\b(?:v?\d[\d.x]*|newer|latest|new|it|this|that|them)\b", re.IGNORECASE)
+_ROUTINE = lazy(
     r"""\b(?:typos?|links?|urls?|badges?|docs?|docstrings?|comments?|wording|examples?|readme|variables?|names?"""
     r"|class(?:es)?|functions?|loops?|helpers?|imports?|arguments?|assert\w*|tests?|constants?|messages?)\b",
     re.IGNORECASE,
 )
-_UNDONE = re.compile(r"revert\b|fixup!|squash!|wip\b|merge\b", re.IGNORECASE)
-_SETUP = re.compile(
+_UNDONE = lazy(r"revert\b|fixup!|squash!|wip\b|merge\b", re.IGNORECASE)
+_SETUP = lazy(
     r"(?:^|/)(?:package\.json|pyproject\.toml|setup\.(?:py|cfg)|[\w-]*requirements[\w/.-]{0,40}\.(?:txt|in)|Pipfile"
     r"|tox\.ini|go\.mod|Cargo\.toml|Gemfile|pom\.xml|build\.gradle(?:\.kts)?|composer\.json|[\w.-]+\.csproj|deno\.json"
     r"|CMakeLists\.txt|Makefile|Dockerfile|(?:docker-)?compose\.ya?ml|\.pre-commit-config\.yaml|\.travis\.yml)$"
 )
-_BESIDE = re.compile(r"(?:^|/)(?:docs?|examples?|tests?|benchmarks?)/|[._]test\.|(?:^|/)test_|\.(?:md|rst|txt)$")
+_BESIDE = lazy(r"(?:^|/)(?:docs?|examples?|tests?|benchmarks?)/|[._]test\.|(?:^|/)test_|\.(?:md|rst|txt)$")
 
 
 class Choice(NamedTuple):

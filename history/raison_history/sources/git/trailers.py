@@ -4,6 +4,7 @@ import re
 
 from raison_history.records import Commit
 from raison_history.sources.contract import Record, Relation
+from raison_symbols.patterns import lazy
 
 _ADDRESSES = {
     "noreply@anthropic.com": "Claude Code",
@@ -45,13 +46,13 @@ CUES = (
     *("(aider)", "assisted-by", "generated-by", "generated with"),
 )
 
-_TRAILER = re.compile(
+_TRAILER = lazy(
     r"^[ \t]{0,8}(co-authored-by|assisted-by|generated-by|claude-session|amp-thread-id):(.*)", re.I | re.MULTILINE
 )
-_FOOTER = re.compile(r"^\W{0,4}Generated with \[?Claude Code\b", re.I | re.MULTILINE)
-_ACCOUNT = re.compile(r"(?:\d+\+)?(.+)@users\.noreply\.github\.com")
+_FOOTER = lazy(r"^\W{0,4}Generated with \[?Claude Code\b", re.I | re.MULTILINE)
+_ACCOUNT = lazy(r"(?:\d+\+)?(.+)@users\.noreply\.github\.com")
 # Some projects thank people with Assisted-by, so what follows the name must be a product or a model, not a surname.
-_TOOL = re.compile(
+_TOOL = lazy(
     rf"(?:(?:github|openai|google|anthropic)[ _-])?({'|'.join(_TOOLS)})"
     r"(?:$|[:/]| ?\(|[ _-](?:v?\d|(?:code|cli|agent|opus|sonnet|haiku|pro|flash)\b))"
 )

@@ -7,10 +7,11 @@ from raison_history.failures import messages
 from raison_history.failures.console import lines_of, until
 from raison_history.failures.names import of_jvm, of_titles
 from raison_history.failures.output import read_lines
+from raison_symbols.patterns import lazy
 
 _NO_ONE_TEST = {"collection failure", "Build error", "Runtime error"}
-_FIXTURE = re.compile(r'failed on \w+ with "(.*?)"?$')
-_SCRIPT = re.compile(r"\.[cm]?[jt]sx?$")
+_FIXTURE = lazy(r'failed on \w+ with "(.*?)"?$')
+_SCRIPT = lazy(r"\.[cm]?[jt]sx?$")
 
 
 class Fault(NamedTuple):

@@ -1,7 +1,6 @@
 """One job's log, a line at a time: its commands, their results, and what it checked out."""
 
 import hashlib
-import re
 from collections import deque
 from contextlib import suppress
 from datetime import UTC, datetime
@@ -11,18 +10,19 @@ from raison_history.failures.console import plain
 from raison_history.failures.output import MAX_OUTPUT, read_lines
 from raison_history.failures.results import Results
 from raison_history.sources.contract import Command
+from raison_symbols.patterns import lazy
 
 STAMP = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:\.\d{1,9})?Z"
 
 # After GitLab's time come the stream, and a plus if the line goes on from the last.
-_STAMPED = re.compile(rf"\ufeff?\[?({STAMP})\]?(?: [0-9a-f]{{2}}[OE](?:(\+)| |$)| |$)")
-_SECTION = re.compile(r"section_(start|end):(\d{1,10}):([\w.-]++)(?:\[[^\]]*+\])?")
-_ACTION = re.compile(r"[\w.-]++/[\w./-]++@\S++$|docker://")
-_EXITED = re.compile(
+_STAMPED = lazy(rf"\ufeff?\[?({STAMP})\]?(?: [0-9a-f]{{2}}[OE](?:(\+)| |$)| |$)")
+_SECTION = lazy(r"section_(start|end):(\d{1,10}):([\w.-]++)(?:\[[^\]]*+\])?")
+_ACTION = lazy(r"[\w.-]++/[\w./-]++@\S++$|docker://")
+_EXITED = lazy(
     r"##\[error\]Process completed with exit code (-?\d{1,10})|ERROR: Job failed: .*exit (?:code|status) (\d{1,10})"
 )
-_CHECKOUT = re.compile(r"(?:Checking out (?:Revision )?|HEAD is now at )([0-9a-f]{7,64}) ")
-_COMMIT = re.compile(r"'?([0-9a-f]{40,64})'?$")
+_CHECKOUT = lazy(r"(?:Checking out (?:Revision )?|HEAD is now at )([0-9a-f]{7,64}) ")
+_COMMIT = lazy(r"'?([0-9a-f]{40,64})'?$")
 _STEP, _AFTER_SCRIPT = "##[group]Run ", ("shell: ", "env:", "with:", "##[endgroup]")
 _SCRIPT_SECTIONS = ("step_script", "build_script")
 _MAX_COMMANDS, _MAX_CHECKOUTS, _KEPT_LINES = 100, 10, 200

@@ -1,14 +1,14 @@
 """JUnit XML, which nearly every test runner can write."""
 
-import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any, ClassVar
 
 from raison_history.sources.contract import ALWAYS_LOST, Adapter, Item, Origin, Scope
 from raison_history.sources.results.texts import opening
+from raison_symbols.patterns import lazy
 
-_PROLOGUE = re.compile(
+_PROLOGUE = lazy(
     r"(?s)(?:\s++|<\?.*?\?>|<!--.*?-->)*+(?:<|<!DOCTYPE\s[^>\[]*+(?:\[.*?\]\s*+)?>\s*+<|<!DOCTYPE\s++)testsuites?[\s>/\[]"
 )
 

@@ -14,6 +14,7 @@ from raison_history.sources.contract import Record, Scope, Unreadable
 from raison_history.sources.results import runs
 from raison_history.sources.results.jobs import STAMP, Job
 from raison_history.sources.results.texts import encoding, opening, text_stream
+from raison_symbols.patterns import lazy
 
 MAX_BYTES = 500_000_000
 """Of a log, or of all that an archive unpacks to."""
@@ -22,15 +23,15 @@ MAX_MEMBERS = 10_000
 
 _LINE, _SAMPLE = 16_384, 65_536
 _ZIP = b"PK\x03\x04"
-_MEMBER = re.compile(r"(?:(?P<folder>[^/]+)/)?(?P<number>\d{1,9})_(?P<name>[^/]+)\.txt")
-_GH = re.compile(rf"([^\t]{{1,300}})\t([^\t]{{1,500}})\t(?=\ufeff?{STAMP})")
-_CI = re.compile(
+_MEMBER = lazy(r"(?:(?P<folder>[^/]+)/)?(?P<number>\d{1,9})_(?P<name>[^/]+)\.txt")
+_GH = lazy(rf"([^\t]{{1,300}})\t([^\t]{{1,500}})\t(?=\ufeff?{STAMP})")
+_CI = lazy(
     rf"(?m)^(?:[^\t\n]++\t[^\t\n]++\t\ufeff?{STAMP}|\ufeff?{STAMP} (?:##\[|Current runner version)"
     r"|[^\n]{0,60}?(?:Running with gitlab-runner |section_start:\d+:))"
 )
-_PLAIN_SUFFIX = re.compile(r"|\.(?:log|txt|out|output|err|stdout|stderr|tap|\d+)")
+_PLAIN_SUFFIX = lazy(r"|\.(?:log|txt|out|output|err|stdout|stderr|tap|\d+)")
 # JSON, XML, an aider or other Markdown transcript, and the text twin of a surefire report.
-_OTHER = re.compile(
+_OTHER = lazy(
     r'\s*+(?:\{|\[\s*+[\[{"]|<|#{1,4} (?![\w.-]++(?:/|\s++\[|\s*\n\S+\.go:)|command-line)|-{20,}\s++Test set:)'
 )
 

@@ -1,7 +1,6 @@
 """A JUnit file as a stream of test cases. No tree is built, and nothing is given out until the end is sound."""
 
 import hashlib
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -16,6 +15,7 @@ from raison_history.sources.contract import Unreadable
 from raison_history.sources.dates import stated_date
 from raison_history.sources.results import cases
 from raison_history.sources.results.texts import text_stream
+from raison_symbols.patterns import lazy
 
 MAX_BYTES = 200_000_000
 MAX_DEPTH = 100
@@ -28,8 +28,8 @@ _END = 50_000
 _FAILED = {"failure", "error"}
 _RETRIED = {"flakyFailure", "flakyError"}
 # XML allows none of these, but reporters copy them from a test's output.
-_ESCAPE = re.compile(r"\x1b|&#(?:27|x1[bB]);")
-_CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\d|3[01]|x0?[0-8bcefBCEF]|x1\w);")
+_ESCAPE = lazy(r"\x1b|&#(?:27|x1[bB]);")
+_CONTROL = lazy(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]|&#(?:[0-8]|1[124-9]|2\d|3[01]|x0?[0-8bcefBCEF]|x1\w);")
 
 
 class _Refused(Exception):

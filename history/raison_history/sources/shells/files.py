@@ -8,14 +8,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from raison_history import bounded_toml
+from raison_symbols.patterns import lazy
 from raison_symbols.text import normalise
 
 _MAX_LINES = 200
 """Of one entry."""
-_ZSH = re.compile(rb": ?(\d{9,11}):\d{1,9};")
-_BASH = re.compile(rb"#(\d{9,11})[ \t\r]*$")
-_FISH, _FISH_TIME = b"- cmd: ", re.compile(rb"\s{1,8}when: *(\d{9,11})\s*$")
-_HERE = re.compile(rb"(?<!<)<<-? ?['\"\\]?([A-Za-z_]\w{0,40})")
+_ZSH = lazy(rb": ?(\d{9,11}):\d{1,9};")
+_BASH = lazy(rb"#(\d{9,11})[ \t\r]*$")
+_FISH, _FISH_TIME = b"- cmd: ", lazy(rb"\s{1,8}when: *(\d{9,11})\s*$")
+_HERE = lazy(rb"(?<!<)<<-? ?['\"\\]?([A-Za-z_]\w{0,40})")
 _NAMES = {"zsh": ("zsh_history", "zhistory", "histfile"), "bash": ("bash_history",), "fish": ("fish_history",)}
 
 Lines = Iterable[tuple[int, bytes]]

@@ -18,10 +18,11 @@ from raison_server.answers import wording
 from raison_server.answers.context import Context
 from raison_server.answers.model import Answer, Citation, Claim, notice
 from raison_server.answers.reflect import Confidence, Reflection
+from raison_symbols.patterns import lazy
 
 _MODULES, _SHIFTS, _DECISIONS = 6, 3, 3
 _AROUND = 10
-_LINE_ID = re.compile(r"file:(.+)#L([1-9][0-9]{0,7})", re.DOTALL)
+_LINE_ID = lazy(r"file:(.+)#L([1-9][0-9]{0,7})", re.DOTALL)
 
 
 def reflect(context: Context) -> Reflection:
