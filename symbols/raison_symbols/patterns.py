@@ -8,6 +8,11 @@ class Lazy:
     def __init__(self, pattern: str | bytes, flags: int) -> None:
         self.pattern, self._flags = pattern, flags
 
+    @property  # type: ignore[misc]
+    def __class__(self) -> type:
+        """So that the functions of `re` take it too."""
+        return re.Pattern
+
     def __getattr__(self, name: str) -> Any:
         # Kept as an attribute, so that later uses cost nothing more.
         setattr(self, name, value := getattr(re.compile(self.pattern, self._flags), name))
@@ -15,5 +20,5 @@ class Lazy:
 
 
 def lazy(pattern: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    """In place of `re.compile` at the top of a module. Call its methods; the functions of `re` do not take it."""
+    """In place of `re.compile` at the top of a module."""
     return cast("re.Pattern[AnyStr]", Lazy(pattern, flags))

@@ -15,7 +15,7 @@ def test_every_lazy_pattern_compiles():
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
     patterns = [each for each in gc.get_objects() if type(each) is Lazy]
-    assert len(patterns) > 100 and all(each.groups >= 0 for each in patterns)
+    assert len(patterns) > 100 and all(re.split(each, each.pattern[:0]) for each in patterns)
 
 
 def test_a_warm_answer_loads_no_heavy_library(repo):
