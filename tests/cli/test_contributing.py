@@ -16,12 +16,6 @@ def test_every_path_exists():
     assert paths and sorted(path for path in paths if not (ROOT / path).exists()) == []
 
 
-@pytest.mark.parametrize(("path", "anchor"), re.findall(r"\]\(([^)#]+)#?([^)]*)\)", PAGE))
-def test_every_link_opens(path, anchor):
-    headings = re.findall(r"(?m)^#+ (.+)", (ROOT / path).read_text("utf-8"))
-    assert not anchor or anchor in [heading.lower().replace(" ", "-") for heading in headings]
-
-
 @pytest.mark.parametrize(("name", "path"), re.findall(r"`([\w-]+)` in `([^`]+)`", PAGE))
 def test_every_name_is_defined_in_its_file(name, path):
     assert re.search(rf"(?m)^(?:def )?{name}\b", (ROOT / path).read_text("utf-8"))

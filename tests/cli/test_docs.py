@@ -1,4 +1,4 @@
-"""The reference pages name each command, flag, JSON field and setting."""
+"""The manual names each command, flag, JSON field, setting and variable, and its links open."""
 
 import re
 from pathlib import Path
@@ -8,51 +8,123 @@ import pytest
 
 from raison_history.sources import registry
 from raison_server import settings
+from raison_server.checks import registry as checks
 from raison_server.cli.main import main
+from raison_server.lsp import commands as lsp_commands
 from support.samples import REQUEST
 from support.transcripts import claude_session
 
-DOCS = Path(__file__).parents[2] / "docs"
-COMMANDS = (DOCS / "commands.md").read_text("utf-8")
+ROOT = Path(__file__).parents[2]
+PACKAGES = ("symbols/raison_symbols", "history/raison_history", "server/raison_server")
+KEYED_BY_DATA = {"bridges", "records", "signals", "titles"}
+PAGES = sorted(
+    file.relative_to(ROOT).as_posix()
+    for pattern in ("*.md", "docs/*.md", "benchmarks/*/README.md", "vscode-extension/README.md")
+    for file in ROOT.glob(pattern)
+)
 
 
-def row(page, start):
-    return next((line for line in page.splitlines() if re.match(rf"\| `{start}\b", line)), "")
+def page(name):
+    return (ROOT / name).read_text("utf-8")
+
+
+COMMANDS, SETTINGS = page("docs/commands.md"), page("docs/settings.md")
+
+
+def row(text, start):
+    """The first row of a table that begins with this name."""
+    return next((line for line in text.splitlines() if re.match(rf"\| `{start}[ `]", line)), "")
+
+
+def unnamed(names, text):
+    return sorted(name for name in names if f"`{name}`" not in text)
 
 
 def flags(command):
-    return [flag for option in command.params if isinstance(option, click.Option) for flag in option.opts]
+    options = [option for option in command.params if isinstance(option, click.Option)]
+    return {flag for option in options for flag in (*option.opts, *option.secondary_opts)}
 
 
-@pytest.mark.parametrize("name", main.list_commands(None))
+def leaves(group, prefix=""):
+    for name in group.list_commands(None):
+        command = group.get_command(None, name)
+        if isinstance(command, click.Group):
+            yield from leaves(command, f"{prefix}{name} ")
+        else:
+            yield prefix + name, command
+
+
+LEAVES = dict(leaves(main))
+
+
+@pytest.mark.parametrize("name", LEAVES)
 def test_command_and_its_flags(name):
-    command = main.get_command(None, name)
-    assert row(COMMANDS, name) and command.help
-    assert [flag for flag in flags(command) if flag not in row(COMMANDS, name)] == []
+    command, line = LEAVES[name], row(COMMANDS.split("\n## ")[0], name)
+    assert line and command.help
+    assert set(re.findall(r"--[\w-]+", line.split("`")[1])) == flags(command)
     choices = [choice for option in command.params for choice in getattr(option.type, "choices", ())]
-    assert [choice for choice in choices if f"`{choice}`" not in COMMANDS] == []
+    assert unnamed(choices, COMMANDS + "".join(map(page, linked_pages(line)))) == []
+
+
+def linked_pages(line):
+    return [f"docs/{name}" for name in re.findall(r"\]\(([\w-]+\.md)", line)]
 
 
 def test_flags_of_the_program():
-    assert [flag for flag in flags(main) if f"`{flag}" not in COMMANDS] == []
+    assert unnamed(flags(main), COMMANDS) == []
 
 
 def fields(value):
     if isinstance(value, dict):
-        return set(value).union(*map(fields, value.values()))
+        return set(value).union(*(fields(inner) for name, inner in value.items() if name not in KEYED_BY_DATA))
     return set().union(*map(fields, value)) if isinstance(value, list) else set()
 
 
-def test_json_fields(repo, story):
-    commands = ("why retry_delay", "broke net.py", "history retry_delay", f"show {story.added}", "index", "doctor")
+def test_json_fields(repo, story, tmp_path):
     file = claude_session(repo.path, [(REQUEST, [])])
-    commands += (f"import {file}", "sources", f"reject retry_delay {story.renamed}", "reject --list", "audit")
-    names = fields([repo.json(*command.split()) for command in (*commands, "forget --source claude-code")])
-    names -= {*registry.installed().adapters, "episode", "file", "session"}  # Keys that are data.
-    assert sorted(name for name in names if f"`{name}`" not in COMMANDS) == []
+    commands = f"""why retry_delay; broke net.py; history retry_delay; show {story.added}; index; doctor
+        import {file}; sources; reject retry_delay {story.renamed}; reject --list; audit; ask jitter --explain
+        search jitter; links retry_delay; episodes; culprit HEAD; check; reflect risks; reflect release-readiness
+        note add Jitter --on retry_delay; note list; analyze Jitter; analyze --test; backup {tmp_path}/backup
+        restore {tmp_path}/backup; seed export {tmp_path}/seed --until commits; forget --source claude-code"""
+    names = fields([repo.json(*command.split()) for command in re.split("[;\n]", commands)])
+    assert unnamed(names, COMMANDS) == []
 
 
 @pytest.mark.parametrize("name", [*settings.CHOICES, *settings.OWN])
 def test_setting_and_its_values(name):
-    line = row((DOCS / "settings.md").read_text("utf-8"), name)
-    assert line and [value for value in settings.CHOICES.get(name, ()) if f"`{value}`" not in line] == []
+    line = row(SETTINGS, name)
+    assert line and unnamed(settings.CHOICES.get(name, ()), line) == []
+
+
+def test_environment_variables():
+    source = "".join(page(file) for package in PACKAGES for file in (ROOT / package).rglob("*.py"))
+    assert set(re.findall(r"\bRAISON_\w+", source)) == set(re.findall(r"(?m)^\| `(RAISON_\w+)`", SETTINGS))
+
+
+def test_sources_checks_and_editor_commands():
+    assert unnamed(registry.installed().adapters, page("docs/sources.md")) == []
+    assert unnamed(checks.BUILT_IN, page("docs/check.md")) == []
+    assert unnamed(lsp_commands.NAMES, page("docs/server.md")) == []
+
+
+def prose(file):
+    return re.sub(r"(?ms)^```.*?^```", "", page(file))
+
+
+def anchors(file):
+    """As GitHub makes them."""
+    headings = re.findall(r"(?m)^#+ (.+)", prose(file))
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_links_open(name):
+    for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(name)):
+        file = (ROOT / name).parent / path if path else ROOT / name
+        assert file.exists(), path
+        assert not anchor or anchor in anchors(file), f"{path}#{anchor}"
+
+
+def test_the_readme_leads_to_every_page():
+    assert [name for name in PAGES if name.startswith("docs/") and f"]({name})" not in page("README.md")] == []

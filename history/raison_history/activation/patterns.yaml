@@ -1,5 +1,5 @@
 # What `raison analyze` looks for. To change any of it, put only your changes in the patterns.yaml beside your
-# config.toml; docs/analyze.md says how.
+# config.toml; docs/notes.md says how.
 #
 # A pattern meets one sentence, in any letter case, with its contractions written out ("do not", "what is") and
 # without openers such as "ok, so". It matches whole words. <name> stands for a phrase below.

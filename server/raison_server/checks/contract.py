@@ -1,4 +1,4 @@
-"""What a check is. Other packages may import every name here; see docs/check.md."""
+"""What a check is. Other packages may import every name here; see docs/extending.md."""
 
 import hashlib
 from collections.abc import Callable, Iterable

@@ -23,7 +23,7 @@ class Language:
     grammar: str
     """`module:function`, where the function returns the compiled grammar."""
     queries: tuple[str, ...]
-    """Names of `.scm` files in this folder. docs/languages.md lists the captures."""
+    """Names of `.scm` files in this folder. docs/extending.md lists the captures."""
     family: str
     """Symbols move only between languages of one family, such as JavaScript and TypeScript."""
     comments: str = SLASH_COMMENTS
