@@ -1,5 +1,6 @@
 """The manual names each command, flag, JSON field, setting and variable, and its links open."""
 
+import json
 import re
 from pathlib import Path
 
@@ -86,8 +87,9 @@ def test_json_fields(repo, story, tmp_path):
         import {file}; sources; reject retry_delay {story.renamed}; reject --list; audit; ask jitter --explain
         search jitter; links retry_delay; episodes; culprit HEAD; check; reflect risks; reflect release-readiness
         note add Jitter --on retry_delay; note list; analyze Jitter; analyze --test; backup {tmp_path}/backup
-        restore {tmp_path}/backup; seed export {tmp_path}/seed --until commits; forget --source claude-code"""
+        restore {tmp_path}/backup; forget --source claude-code"""
     names = fields([repo.json(*command.split()) for command in re.split("[;\n]", commands)])
+    names |= fields(json.loads(repo.run("seed", "export", f"{tmp_path}/seed", "--until=commits", "--json").stdout))
     assert unnamed(names, COMMANDS) == []
 
 
