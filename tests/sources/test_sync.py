@@ -5,9 +5,12 @@ import signal
 
 import pytest
 
-from raison_history.evidence.keeper import Policy
+from raison_history.errors import AskAgain
+from raison_history.evidence.keeper import Keeper, Policy
 from raison_history.evidence.library import Library
+from raison_history.indexing import recovery
 from raison_history.project import Project
+from raison_history.sources.forge.sync import Sync
 from support.fake_gh import FakeGh
 from support.repos import refusal, started
 
@@ -91,6 +94,20 @@ def test_it_resumes_after_a_rate_limit(repo, gh):
     gh.set(allowance=3)  # The last page, what changed meanwhile, and the issues.
     assert synced(repo) == (10, 1)
     assert stored(repo)[2].title == stored(repo)[100].title == "While waiting"
+
+
+def test_it_is_begun_again_after_a_passing_fault(repo, gh):
+    gh.put("pullRequests", [1])
+    faults = [AskAgain("The index was replaced. Ask again.")]
+
+    def work():
+        with contextlib.closing(Project.holding(repo.path)) as project:
+            Sync(Keeper(project.at(), Policy())).run()
+        if faults:
+            raise faults.pop()
+
+    recovery.persevering(work)
+    assert list(stored(repo)) == [1]
 
 
 def test_it_resumes_after_a_kill(repo, gh):

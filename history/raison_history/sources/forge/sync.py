@@ -12,6 +12,7 @@ from raison_history.evidence.keeper import Keeper
 from raison_history.sources.contract import Record
 from raison_history.sources.forge import ForgeExports, items
 from raison_history.sources.forge.github import GitHub, Page, StaleCursor
+from raison_history.store import durable
 
 _KINDS = {"pullRequests": "pull_request", "issues": "issue"}
 _OVERLAP_SECONDS = 60
@@ -38,6 +39,7 @@ class Sync:
         self._seen: set[str] = set()
         self._tally = Tally()
 
+    @durable.repeatable()
     def run(self) -> Tally:
         try:
             for connection in _KINDS:
