@@ -152,11 +152,11 @@ def test_a_base_spares_work_and_must_be_an_ancestor(repo, story, file, tmp_path)
     base = tmp_path / "base"
     assert seed(repo, "export", base, "--rev", story.capped)["commits"] == 4
     repack(base, sql="insert into counters values ('from the base', 1)")
-    assert seed(repo, "export", file, "--base", base)["commits"] == 6
+    assert seed(repo, "export", file, "--from-seed", base)["commits"] == 6
     seed(clone := repo.clone(tmp_path / "seeded"), "import", file)
     assert ("from the base", 1) in tables(index_path(clone.path / ".git"))["counters"]
     assert answers(clone) == answers(unseeded(clone))
-    arguments = "seed", "export", str(base), "--overwrite", "--rev", story.capped, "--base", str(file)
+    arguments = "seed", "export", str(base), "--overwrite", "--rev", story.capped, "--from-seed", str(file)
     assert "not an ancestor" in refusal(repo, *arguments)
     assert "names no commit" in refusal(repo, "seed", "export", "other", "--rev", "nowhere")
 

@@ -75,7 +75,7 @@ def export(
         with contextlib.closing(Project.holding(folder / "checkout", project.progress)) as clean, clean.storing():
             fill(snapshot := clean.at())
             if snapshot.gaps or clean.index.commits.count() != len(log.ancestry(clean.repository.git, head, ())):
-                remedy = "Export without --base." if base else "`git fsck` shows whether the clone is damaged."
+                remedy = "Export without --from-seed." if base else "`git fsck` shows whether the clone is damaged."
                 raise RaisonError(f"The index does not hold exactly the history of {head[:12]}. {remedy}")
         members = {each.name: folder / each.name for each in sorted(built.iterdir()) if _is_member(each.name)}
         for each, copy in members.items():
@@ -127,7 +127,9 @@ def _need_history(repository: Repository) -> None:
 
 def _need_ancestor(repository: Repository, base: Path, older: str, head: str) -> None:
     if repository.git.attempt("merge-base", "--is-ancestor", older, head).returncode:
-        raise RaisonError(f"{base} is of {older[:12]}, which is not an ancestor of {head[:12]}. Export without --base.")
+        raise RaisonError(
+            f"{base} is of {older[:12]}, which is not an ancestor of {head[:12]}. Export without --from-seed."
+        )
 
 
 def _unpack(file: Path, folder: Path, accept: Callable[[Manifest], None]) -> tuple[Seed, dict[str, Path]]:

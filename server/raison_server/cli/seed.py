@@ -33,7 +33,7 @@ def seed() -> None:
     """Build the index once, and give it to other clones."""
 
 
-@seed.command(epilog="Example: raison seed export --base last.raison-seed app.raison-seed")
+@seed.command(epilog="Example: raison seed export --from-seed last.raison-seed app.raison-seed")
 @click.argument("file", type=_FILE)
 @click.option(
     "--rev",
@@ -42,7 +42,7 @@ def seed() -> None:
     default="HEAD",
     help="The commit whose history it is of; by default HEAD.",
 )
-@click.option("--base", metavar="SEED", type=_FILE, help="Start from a seed of an earlier commit.")
+@click.option("--from-seed", "base", metavar="SEED", type=_FILE, help="Start from a seed of an earlier commit.")
 @click.option("--until", type=click.Choice(filling.STAGES), default=filling.STAGES[-1], help="Stop after this stage.")
 @click.option("--offline", is_flag=True, help="Do not download the embedding model.")
 @click.option("--overwrite", is_flag=True, help="Replace FILE, once the new seed is verified.")
