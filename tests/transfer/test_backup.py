@@ -11,7 +11,9 @@ import pytest
 
 from raison_history.activation import loading
 from raison_history.evidence import home
+from raison_history.indexing import leftovers
 from raison_history.store.vault import Vault
+from raison_history.transfer import archive
 from raison_server import settings
 from support.lsp import until
 from support.repos import RAISON, Repo, files_holding, refusal
@@ -115,6 +117,7 @@ def test_a_machine_with_no_keyring(repo, file, elsewhere, monkeypatch):
     monkeypatch.setenv("RAISON_NOTE_KEY", "one for this machine")
     assert "RAISON_NOTE_KEY opens 1 sensitive note" in fresh.run("restore", str(file)).stdout
     assert texts(fresh) == [SENSITIVE]
+    assert fresh.json("restore", str(file))["restored"]["differing"] == []
 
 
 def test_a_passphrase_that_is_wrong_or_missing(repo, file, monkeypatch):
@@ -159,11 +162,58 @@ def test_what_is_here_stands(repo, file):
     repo.write({".raison/notes/plan.md": "Plan B\n"})
     for _ in range(2):
         restored = repo.json("restore", str(file))["restored"]
-        assert (restored["differing"], restored["forgotten_here"]) == ([edited], 2)
+        assert (restored["differing"], restored["forgotten_here"]) == ([edited], [forgotten, gone])
         assert not any(restored["added"].values()) and outcomes(restored) == {"plan.md": "conflict"}
     assert texts(repo) == ["Later", "Plan B", "Second wording"]
     assert sorted(files_under(repo.path / ".raison").values()) == [b"Plan A\n", b"Plan B\n"]
     assert files_holding("wombat", home.data_folder()) == []
+
+
+def test_a_sensitive_note_that_differs_is_named(repo, file):
+    edited, _ = add(repo, "First wording", "--sensitive"), add(repo, SENSITIVE, "--sensitive")
+    repo.json("backup", str(file), "--without-keys")
+    repo.json("note", "edit", edited, "Second wording")
+    assert repo.json("restore", str(file))["restored"]["differing"] == [edited]
+
+
+def test_a_shared_note_stays_forgotten_unless_it_was_written_again(repo, file):
+    plan = {".raison/notes/plan.md": "Plan A\n"}
+    repo.write(plan)
+    repo.json("note", "forget", "plan")
+    repo.write(plan)
+    forgotten = add(repo, "Shared, and not committed")
+    repo.json("backup", str(file))
+    repo.json("note", "forget", forgotten)
+    (repo.path / ".raison/notes/plan.md").unlink()
+    assert repo.json("restore", str(file))["restored"]["forgotten_here"] == [forgotten] and texts(repo) == ["Plan A"]
+
+
+def test_a_fresh_clone_does_not_replace_a_backup_with_an_empty_one(repo, file, tmp_path, monkeypatch):
+    file.touch()
+    for _ in range(2):
+        repo.json("backup", str(file), "--overwrite")
+    add(repo, PRIVATE, "--private")
+    monkeypatch.setenv(PASSPHRASE, "right")
+    repo.json("backup", str(file), "--overwrite")
+    good, fresh = file.read_bytes(), repo.clone(tmp_path / "fresh")
+    assert "holds some" in (said := refusal(fresh, "backup", str(file), "--overwrite"))
+    assert "raison sources attach" in said and "raison restore" in said
+    add(fresh, "Shared, and so only logged")
+    monkeypatch.delenv(PASSPHRASE)
+    assert "may hold some" in refusal(fresh, "backup", str(file), "--overwrite") and file.read_bytes() == good
+
+
+@pytest.mark.parametrize("command", ["forget", "index"])
+def test_what_a_killed_transfer_left_is_cleared(repo, file, command):
+    identifier = add(repo, PRIVATE, "--private")
+    parents = home.data_folder(), repo.path / ".git/raison"
+    with archive.workroom(parents[0]) as room:
+        leftovers.tidy(repo.path / ".git")
+        assert room.is_dir()
+    for parent in parents:
+        put(parent / "transfer/in/evidence.db", PRIVATE)
+    repo.json(*(("note", "forget", identifier) if command == "forget" else ("index", "--until", "commits")))
+    assert not any((parent / "transfer").exists() for parent in parents)
 
 
 def test_two_machines_are_merged(repo, story, file, elsewhere):

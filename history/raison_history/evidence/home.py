@@ -9,9 +9,12 @@ from typing import NamedTuple
 
 from raison_history.errors import RaisonError
 from raison_history.git.repository import Repository
-from raison_history.store import files
+from raison_history.store import files, workroom
 from raison_history.store.vault import Vault
 from raison_symbols.patterns import lazy
+
+DAMAGED = "damaged-*.db"
+"""The names under which a restore keeps an evidence.db that was damaged."""
 
 # Not inside `raison/`, which anyone may delete.
 _MARKER = "raison-evidence-id"
@@ -58,7 +61,7 @@ def made(repository: Repository) -> Vault:
     try:
         data_folder().mkdir(mode=0o700, parents=True, exist_ok=True)
         with FileLock(data_folder() / "create.lock"):
-            folder = folder_of(repository.common_folder) or _mark(repository, secrets.token_hex(8))
+            folder = folder_of(repository.common_folder) or mark(repository, secrets.token_hex(8))
     except OSError as error:
         remedy = "Free some disk space, or make that folder writable."
         raise RaisonError(
@@ -70,7 +73,7 @@ def made(repository: Repository) -> Vault:
     return vault
 
 
-def _mark(repository: Repository, identifier: str) -> Path:
+def mark(repository: Repository, identifier: str) -> Path:
     draft = (marker := _marker(repository.common_folder)).with_suffix(".lock")
     draft.write_text(f"{identifier}\n")
     draft.replace(marker)
@@ -103,16 +106,16 @@ def strays(repository: Repository) -> list[Stray]:
     return found
 
 
-def attach(repository: Repository, identifier: str) -> None:
-    """Share another clone's evidence from now on, and move into it whatever this one has gathered."""
-    if identifier not in {stray.id for stray in strays(repository)}:
-        raise RaisonError(
-            f"No other clone of this project left evidence as {identifier!r}. `raison sources` lists any."
-        )
-    own = existing(repository)
-    if own:
-        with contextlib.closing(own), contextlib.closing(Vault(data_folder() / identifier)) as other:
-            other.absorb(own)
-    _mark(repository, identifier)
-    if own:
-        shutil.rmtree(own.folder, ignore_errors=True)  # Or `forget` would leave a copy behind.
+def clear_workrooms(common_folder: Path) -> None:
+    """A backup or restore that was killed leaves evidence unpacked and decrypted; a seed's import, an index."""
+    for parent in (data_folder(), files.derived_folder(common_folder)):
+        workroom.clear(parent)
+
+
+def scrub(repository: Repository, vault: Vault) -> None:
+    """Leave no byte of what has been removed."""
+    for folder in (vault.folder, files.derived_folder(repository.common_folder)):
+        shutil.rmtree(folder / "pages", ignore_errors=True)
+    clear_workrooms(repository.common_folder)
+    vault.scrub()
+    announce(repository)

@@ -1,7 +1,6 @@
 """The user's own evidence for one repository: which sources feed it, and all that changes it."""
 
 import os
-import shutil
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
@@ -14,7 +13,7 @@ from raison_history.evidence.intake import Intake, Tally
 from raison_history.project import Snapshot
 from raison_history.sources import registry
 from raison_history.sources.contract import Adapter, Origin, Record, Scope
-from raison_history.store import durable, files
+from raison_history.store import durable
 from raison_history.store.vault import Vault
 
 _HEAD_BYTES = 65_536
@@ -178,11 +177,7 @@ class Keeper:
             self._scrub()
 
     def _scrub(self) -> None:
-        vault = self.own_vault()
-        for folder in (vault.folder, files.derived_folder(self._repository.common_folder)):
-            shutil.rmtree(folder / "pages", ignore_errors=True)
-        vault.scrub()
-        home.announce(self._repository)
+        home.scrub(self._repository, self.own_vault())
 
 
 def discovered(adapter: Adapter, scope: Scope) -> list[Origin]:

@@ -5,6 +5,7 @@ import shutil
 import time
 from pathlib import Path
 
+from raison_history.evidence import home
 from raison_history.indexing import recovery
 from raison_history.store import documents, files, index, vault, vectors
 from raison_symbols.patterns import lazy
@@ -21,6 +22,8 @@ _CURRENT = lazy(
 
 
 def tidy(common_folder: Path) -> None:
+    with contextlib.suppress(OSError):
+        home.clear_workrooms(common_folder)
     for folder in recovery.folders(common_folder):
         with contextlib.suppress(OSError):
             _tidy_databases(folder)

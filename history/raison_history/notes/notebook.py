@@ -21,7 +21,7 @@ from raison_history.sources import registry
 from raison_history.sources.contract import Record, Scope, Unreadable
 from raison_history.sources.notes import PrivateNotes, SharedNotes, page
 from raison_history.store import files
-from raison_history.store.notes import superseding
+from raison_history.store.notes import REMOVED, superseding
 from raison_history.store.shelf import storable
 from raison_history.store.vault import Vault
 
@@ -179,6 +179,6 @@ class Notebook:
             folder.remove(self._repository.root, path)
             _outdated.add(self._library)
             self._keeper.own_vault().notes.remove([entry.record.id])
-            self.log("file removed", entry.record.id)
+            self.log(REMOVED, entry.record.id)
         else:
             self._keeper.forget([entry.record.id], why)

@@ -1,10 +1,11 @@
-"""Adding a copy of evidence.db to the one in use. Nothing there is changed, and a second time adds nothing."""
+"""Adding a copy of evidence.db to the one in use. A second time adds nothing."""
 
 import json
 from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from raison_history.store.notes import REMOVED
 from raison_history.store.shelf import Stored
 from raison_history.store.vault import Vault
 
@@ -21,9 +22,11 @@ _TABLES = {
 
 class Merged(NamedTuple):
     added: dict[str, int]
+    new: list[str]
+    """The ids of the records that were added."""
     differing: list[str]
-    """The ids that both have with other content. What was here stands."""
-    withheld: int
+    """The ids of the records and sensitive notes that both have with other content."""
+    withheld: list[str]
     """Of the copy's records and notes, those that were forgotten here."""
     unforgotten: list[str]
     """The ids of what is here, though the copy had forgotten it."""
@@ -66,54 +69,88 @@ def _forgot_note(vault: Vault, identifier: str) -> bool:
     return vault.is_forgotten(Stored(kind, key, ""))
 
 
-def merge(own: Vault, other: Vault) -> Merged:
-    """Of a fact that both have, its own stands."""
+def merge(own: Vault, other: Vault, with_readings: bool, take_later: bool) -> Merged:
+    """Of two versions its own stands; with `take_later`, unless the logs show that the other was changed later."""
     db = own.database
     with db.transaction():
-        before, new, differing, withheld = counts(own), [], [], 0
-        unforgotten = _unforgotten(own, other)
+        before, new, differing, withheld = counts(own), [], [], []
+        unforgotten, ours, theirs = forgotten(own, by=other), _changes(own), _changes(other)
+        later = {each for each in theirs if take_later and theirs[each] > ours.get(each, (0, 0))}
         for record in _records(other):
             if present := own.shelf.with_id(record.id):
-                differing += [record.id] * (_body(own, present[0]) != _body(other, record))
+                if _body(own, present[0]) != _body(other, record):
+                    differing.append(record.id)
+                    if record.id in later:
+                        _copy(own, other, record)
             elif own.is_forgotten(record):
-                withheld += 1
+                withheld.append(record.id)
             else:
-                columns = "id, home, source, private, kind, grouped, at, body"
-                rows = other.database.rows(f"select {columns} from records where serial = ?", record.serial)
-                db.write_many(f"insert or ignore into records({columns}) values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+                _copy(own, other, record)
                 new.append(record.id)
-        withheld += _merge_notes(own, other)
+        sealed = {note.id: note for note in own.notes.sealed()}
+        for note in other.notes.sealed():
+            if held := sealed.get(note.id):
+                # Under another key the same text has another token, so only the logs can tell.
+                edited = held != note if held.key_id == note.key_id else ours.get(note.id) != theirs.get(note.id)
+                differing += [note.id] * edited
+                if note.id in later:
+                    own.notes.put_sealed(note)
+            elif _forgot_note(own, note.id):
+                withheld.append(note.id)
+            else:
+                own.notes.put_sealed(note)
+        _merge_strengths(own, other)
         _merge_corrections(own, other)
         _merge_audit(own, other)
-        for table in ("tombstones", "origins", "facts"):
+        for table in ("tombstones", "facts", *["origins"] * with_readings):
             if rows := other.database.rows(f"select * from {table}"):
                 db.write_many(f"insert or ignore into {table} values ({', '.join('?' * len(rows[0]))})", rows)
         added = {name: count - before[name] for name, count in counts(own).items()}
-        own.log("restore", "from a backup", new)
-    return Merged(added, differing, withheld, unforgotten)
+    return Merged(added, new, differing, withheld, unforgotten)
+
+
+def _copy(own: Vault, other: Vault, record: Stored) -> None:
+    columns = "id, home, source, private, kind, grouped, at, body"
+    rows = other.database.rows(f"select {columns} from records where serial = ?", record.serial)
+    own.database.write_many(f"replace into records({columns}) values (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+
+
+def _changes(vault: Vault) -> dict[str, tuple[int, int]]:
+    """When the log last shows each id written, and how often, which settles it within one second."""
+    found: dict[str, tuple[int, int]] = {}
+    sql = "select at, ids from audit where action in ('note', 'import') order by at"
+    for at, ids in vault.database.rows(sql):
+        for each in vault.database.decoded(ids):
+            found[each] = at, found.get(each, (0, 0))[1] + 1
+    return found
+
+
+def removed_notes(vault: Vault | None, since: int) -> Counter[str]:
+    """How often each shared note has been forgotten. It gets no tombstone, since its id may be used again."""
+    if vault is None:
+        return Counter()
+    sql = "select ids from audit where at >= ? and action = 'note' and detail = ?"
+    return Counter(each for (ids,) in vault.database.rows(sql, since, REMOVED) for each in vault.database.decoded(ids))
 
 
 def _body(vault: Vault, record: Stored) -> Any:
     return vault.database.value("select body from records where serial = ?", record.serial)
 
 
-def _unforgotten(own: Vault, other: Vault) -> list[str]:
-    if not other.database.value("select 1 from tombstones limit 1"):
+def forgotten(vault: Vault, by: Vault) -> list[str]:
+    """The ids of what `vault` holds and `by` has a tombstone for."""
+    if not by.database.value("select 1 from tombstones limit 1"):
         return []
-    ids = [record.id for record in _records(own) if other.is_forgotten(record)]
-    return ids + [note.id for note in own.notes.sealed() if _forgot_note(other, note.id)]
+    ids = [record.id for record in _records(vault) if by.is_forgotten(record)]
+    return ids + [note.id for note in vault.notes.sealed() if _forgot_note(by, note.id)]
 
 
-def _merge_notes(own: Vault, other: Vault) -> int:
-    """Returns how many sensitive notes were withheld. Of two strengths, the later stands."""
+def _merge_strengths(own: Vault, other: Vault) -> None:
+    """Of two, the later stands."""
     strengths = own.notes.strengths()
     for identifier, (value, at) in other.notes.strengths().items():
         if (identifier not in strengths or strengths[identifier][1] < at) and not _forgot_note(own, identifier):
             own.notes.set_strength(identifier, value, at)
-    sealed = other.notes.sealed()
-    wanted = [note for note in sealed if not _forgot_note(own, note.id)]
-    own.database.write_many("insert or ignore into sealed values (?, ?, ?, ?)", wanted)
-    return len(sealed) - len(wanted)
 
 
 def _merge_corrections(own: Vault, other: Vault) -> None:

@@ -10,6 +10,8 @@ create table strengths(id text primary key, value real not null, at real not nul
 create table sealed(id text primary key, at integer not null, key_id text not null, token blob not null);
 """
 SOURCE = "private-notes"
+REMOVED = "file removed"
+"""What the audit log says of a shared note that is forgotten."""
 # A quote inside a JSON string is escaped, so no note's text can match this.
 WRITTEN = """kind = 'note' and not instr(body, '"suggested": true')"""
 
@@ -52,11 +54,3 @@ class Notes:
     def remove(self, ids: Sequence[str]) -> None:
         for table in ("strengths", "sealed"):
             self._database.write_many(f"delete from {table} where id = ?", [(each,) for each in ids])
-
-    def absorb(self, other: "Notes") -> None:
-        """Of two strengths, the later stands."""
-        own = self.strengths()
-        for identifier, (value, at) in other.strengths().items():
-            if identifier not in own or own[identifier][1] < at:
-                self.set_strength(identifier, value, at)
-        self._database.write_many("insert or ignore into sealed values (?, ?, ?, ?)", other.sealed())

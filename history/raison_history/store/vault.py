@@ -149,8 +149,8 @@ class Vault:
         sql = "select 1 from tombstones where digest in (?, ?)"
         return bool(self.database.value(sql, _digest(record.id), _digest(f"group {record.group}")))
 
-    def _is_buried(self, identifier: str) -> bool:
-        return bool(self.database.value("select 1 from tombstones where digest = ?", _digest(identifier)))
+    def bury(self, ids: Sequence[str]) -> None:
+        self.database.write_many("insert or ignore into tombstones values (?)", [(_digest(each),) for each in ids])
 
     def select(self, source: str | None, before: int | None, private: bool = False) -> list[str]:
         """Notes that the user wrote do not age out. They are selected only by the name of their source."""
@@ -163,8 +163,7 @@ class Vault:
     def remove(self, ids: Sequence[str], groups: Sequence[str], why: str) -> None:
         """Until `scrub` has run, a mark stays that says so."""
         with self.database.transaction():
-            graves = [*ids, *(f"group {group}" for group in groups)]
-            self.database.write_many("insert or ignore into tombstones values (?)", [(_digest(g),) for g in graves])
+            self.bury([*ids, *(f"group {group}" for group in groups)])
             self.database.write_many("delete from records where id = ?", [(storable(each),) for each in ids])
             self.notes.remove(list(map(storable, ids)))
             self.database.set_counter("unscrubbed", 1)
@@ -213,28 +212,6 @@ class Vault:
         """Newest first."""
         rows = self.database.rows("select * from audit order by rowid desc limit ?", most)
         return [Entry(at, action, detail, count, self.database.decoded(ids)) for at, action, detail, count, ids in rows]
-
-    def absorb(self, other: "Vault") -> None:
-        """Take in all that another holds. What either has forgotten stays forgotten."""
-        with self.database.transaction():
-            graves = other.database.rows("select digest from tombstones")
-            self.database.write_many("insert or ignore into tombstones values (?)", graves)
-            serial = 0
-            while batch := other.shelf.after(serial, 200):
-                serial = batch[-1].serial
-                for record in batch:
-                    if not self.is_forgotten(record):
-                        self.shelf.put(record.source, record.private, "", record)
-            self.notes.absorb(other.notes)
-            held = {*self.notes.strengths(), *(note.id for note in self.notes.sealed())}
-            self.notes.remove([identifier for identifier in held if self._is_buried(identifier)])
-            self.database.write_many(
-                "insert into audit values (?, ?, ?, ?, ?)", other.database.rows("select * from audit")
-            )
-            for _, _, body in other.corrections():
-                self.add_correction(body)
-            self.set_fact("enabled", self.fact("enabled", {}) | other.fact("enabled", {}))
-            self.set_fact("roots", sorted({*self.fact("roots", []), *other.fact("roots", [])}))
 
     def close(self) -> None:
         for database in self.databases():

@@ -27,6 +27,7 @@ import zstandard
 from pydantic import BaseModel, Field, NonNegativeInt, TypeAdapter
 
 from raison_history.errors import RaisonError
+from raison_history.store.workroom import FOLDER, LOCK
 from raison_history.transfer import cipher
 from raison_symbols.patterns import lazy
 
@@ -109,6 +110,15 @@ def _compressed(manifest: BaseModel, members: Mapping[str, Path]) -> Iterator[by
         with file.open("rb") as stream:
             yield from map(packer.compress, iter(partial(stream.read, _BLOCK), b""))
     yield packer.flush()
+
+
+def is_one(file: Path, kind: Kind) -> bool:
+    """Whether it starts as one does, of whichever version."""
+    if not file.is_file():
+        return False
+    with file.open("rb") as stream:
+        start = _START.match(stream.readline(100))
+    return bool(start and start[1].decode() == kind.name)
 
 
 class Archive:
@@ -214,13 +224,13 @@ class _Stream(io.RawIOBase):
 
 @contextlib.contextmanager
 def workroom(parent: Path) -> Iterator[Path]:
-    """A private, empty folder. It has one name and a lock, so that what a killed process left goes the next time."""
+    """A private, empty folder."""
     from filelock import FileLock
 
-    folder = parent / "transfer"
+    folder = parent / FOLDER
     with _writing(folder):
         parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        held = FileLock(parent / "transfer.lock").acquire()
+        held = FileLock(parent / LOCK).acquire()
     with held:
         with _writing(folder):
             shutil.rmtree(folder, ignore_errors=True)

@@ -7,14 +7,14 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import BaseModel, Field, TypeAdapter
+from pydantic import BaseModel, Field, StrictStr, TypeAdapter
 
 from raison_history.errors import Damaged, RaisonError
 from raison_history.evidence import home
 from raison_history.evidence.anchors import Anchor
 from raison_history.git.repository import Repository
 from raison_history.notes import keys
-from raison_history.store import copies, merging
+from raison_history.store import copies, merging, salvage
 from raison_history.store.vault import Vault
 from raison_history.transfer import archive, files
 from raison_history.transfer.archive import Archive, CommitId
@@ -23,13 +23,14 @@ from raison_history.work.authorship import GAPS
 KIND = archive.Kind("backup", 1, "raison backup")
 CONFIG, PATTERNS = "config.toml", "patterns.yaml"
 
-_EVIDENCE, _USER = "evidence.db", "user/"
-_FACTS: dict[str, Any] = {
+FACTS: dict[str, Any] = {
     "enabled": dict[str, bool],
     "first commits": list[CommitId],
-    "roots": list[Any],
+    "roots": list[StrictStr],
     GAPS: dict[str, list[int]],
 }
+
+_EVIDENCE, _USER = "evidence.db", "user/"
 
 
 class Manifest(BaseModel):
@@ -76,18 +77,41 @@ def made(
         sources = {path: repository.root / path for path in bases}
         sources |= {_USER + name: path for name, path in personal.items() if path.is_file()}
         members = {name: shutil.copyfile(path, out / str(at)) for at, (name, path) in enumerate(sources.items())}
-        roots, secrets = set(repository.first_commits()), {}
+        roots, secrets, is_empty = set(repository.first_commits()), {}, True
         if _copy_evidence(repository, out):
             with contextlib.closing(Vault(out)) as vault:
                 roots.update(vault.fact("first commits", ()))
                 secrets = _keys(vault, bool(passphrase)) if with_keys else {}
+                is_empty = not _has_evidence(vault)
             members[_EVIDENCE] = out / _EVIDENCE
+        if is_empty and archive.is_one(file, KIND):
+            _spare(file, passphrase, room)
         head, now = repository.resolve("HEAD"), int(time.time())
         manifest = Manifest(created=now, head=head, roots=sorted(roots), bases=bases, keys=secrets)
         archive.write(draft, KIND, manifest, members, passphrase)
         shutil.rmtree(out)
         with _unpacked(Archive(draft, KIND), passphrase, room) as backup:
             yield backup
+
+
+def _has_evidence(vault: Vault | None) -> bool:
+    """Merely using a clone leaves strengths and a log."""
+    held = merging.counts(vault)
+    return any(held[name] for name in ("records", "sensitive_notes", "corrections", "tombstones"))
+
+
+def _spare(file: Path, passphrase: str, room: Path) -> None:
+    """A nightly backup that goes on in a fresh clone must not replace the only copy of the evidence with nothing."""
+    (room := room / "earlier").mkdir()
+    try:
+        with _unpacked(Archive(file, KIND), passphrase, room) as earlier:
+            if not _has_evidence(earlier.vault):
+                return
+        holds = "holds some"
+    except RaisonError:
+        holds = "may hold some"
+    remedy = "Run `raison restore` with it, or `raison sources attach ID`; or give another name."
+    raise RaisonError(f"This clone has no evidence, and {file} {holds}, so it was not replaced. {remedy}")
 
 
 def _copy_evidence(repository: Repository, folder: Path) -> bool:
@@ -154,14 +178,21 @@ def _vault(file: Path, copy: Path, stack: contextlib.ExitStack) -> Vault:
     return vault
 
 
+def check_correction(body: Any) -> None:
+    _ = Anchor(**body["anchor"]), body["link"], body["id"], body["between"]
+
+
+def check_fact(name: str, value: Any) -> None:
+    TypeAdapter(FACTS[name] | None).validate_python(value)
+
+
 def check_rows(vault: Vault) -> None:
     """SQLite's own checks do not look inside a value."""
     try:
         merging.read_whole(vault)
         for _, _, body in vault.corrections():
-            _ = Anchor(**body["anchor"]), body["link"], body["id"], body["between"]
-        list(map(Path, vault.fact("roots", [])))
-        for name, shape in _FACTS.items():
-            TypeAdapter(shape | None).validate_python(vault.fact(name))
-    except (Damaged, ValueError, TypeError, KeyError, AttributeError, RecursionError) as error:
+            check_correction(body)
+        for name in FACTS:
+            check_fact(name, vault.fact(name))
+    except (Damaged, *salvage.UNREADABLE) as error:
         raise copies.Unsound("a row that Raison cannot read") from error

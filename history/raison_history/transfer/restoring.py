@@ -2,29 +2,26 @@
 
 import contextlib
 import os
-import secrets
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
 from raison_history.errors import Damaged
-from raison_history.evidence import home
+from raison_history.evidence import home, joining
 from raison_history.git.repository import Repository
-from raison_history.notes import keys
+from raison_history.notes import folder, keys
 from raison_history.sources import registry
-from raison_history.store import copies, files, merging
+from raison_history.sources.contract import Unreadable
+from raison_history.sources.notes import page
+from raison_history.store import merging
 from raison_history.store.vault import Vault
-from raison_history.transfer.backups import Backup, check_rows
-from raison_history.work.authorship import GAPS
+from raison_history.transfer.backups import Backup
 
 _MOST_ROOTS = 50
 
 
 class Restored(NamedTuple):
     merged: merging.Merged
-    damaged: Path | None = None
-    """Where the evidence.db that was here has gone."""
     left_off: tuple[str, ...] = ()
     """The outside sources that the backup had switched on."""
     rekeyed: int = 0
@@ -43,47 +40,41 @@ def belongs(backup: Backup, repository: Repository) -> bool:
 
 def evidence(backup: Backup, repository: Repository, with_sources: bool) -> Restored:
     if (other := backup.vault) is None:
-        return Restored(merging.Merged(merging.counts(None), [], 0, []))
-    damaged = _set_aside_if_damaged(repository)
+        return Restored(merging.Merged(merging.counts(None), [], [], [], []))
     with contextlib.closing(home.made(repository)) as own:
         homeless = {key_id: secret for key_id, secret in backup.manifest.keys.items() if not keys.keep(key_id, secret)}
         with own.database.transaction():
-            left_off = _merge_facts(own, other, with_sources, belongs(backup, repository))
-            merged = merging.merge(own, other)
+            enabled, left_off = _sources(own, other, with_sources)
+            merged = joining.join(own, other, enabled, belongs(backup, repository))
+            own.log("restore", "from a backup", merged.new)
             rekeyed, locked = _rekey(own, homeless)
     home.announce(repository)
-    return Restored(merged, damaged, left_off, rekeyed, locked)
+    return Restored(merged, left_off, rekeyed, locked)
 
 
-def _set_aside_if_damaged(repository: Repository) -> Path | None:
-    """The folder stays, since other clones may share it. Evidence of a newer Raison raises, and is left alone."""
-    folder = home.folder_of(repository.common_folder)
-    if not (folder and (file := folder / "evidence.db").exists()):
-        return None
-    with contextlib.suppress(Damaged, copies.Unsound), contextlib.closing(Vault(folder)) as vault:
-        copies.check_pages(file)
-        check_rows(vault)
-        return None
-    aside = folder / f"damaged-{time.strftime('%Y%m%d')}-{secrets.token_hex(3)}.db"
-    with files.naming(folder):
-        copies.move(file, aside)
-    return aside
+def shared_files(backup: Backup, repository: Repository) -> tuple[dict[str, Path], list[str]]:
+    """Those to put back, and the ids of the notes that are not among them, having been forgotten here since."""
+    since, removed = backup.manifest.created, set[str]()
+    with contextlib.suppress(Damaged):
+        if own := home.existing(repository):
+            with contextlib.closing(own):
+                removed = set(merging.removed_notes(own, since) - merging.removed_notes(backup.vault, since))
+    wanted, forgotten = dict(backup.shared), []
+    for path in filter(folder.is_note, backup.shared if removed else ()):
+        with contextlib.suppress(Unreadable):
+            if (identifier := f"note:{page(path, folder.read(wanted[path])).draft.key}") in removed:
+                forgotten.append(identifier)
+                del wanted[path]
+    return wanted, forgotten
 
 
-def _merge_facts(own: Vault, other: Vault, with_sources: bool, same_repository: bool) -> tuple[str, ...]:
+def _sources(own: Vault, other: Vault, with_sources: bool) -> tuple[dict[str, bool], tuple[str, ...]]:
+    """The choice from now on, and the outside sources that stay off."""
     chosen, wanted = own.fact("enabled", {}), other.fact("enabled", {})
     harmless = {name for name, adapter in registry.installed().adapters.items() if not adapter.opt_in}
     outside = [name for name, on in wanted.items() if on and name not in harmless and name not in chosen]
     left_off = () if with_sources else tuple(sorted(outside))
-    own.set_fact("enabled", {name: on for name, on in wanted.items() if name not in left_off} | chosen)
-    # Transcripts from any of these folders count as this repository's.
-    own.set_fact("roots", sorted({*own.fact("roots", []), *(other.fact("roots", []) if same_repository else ())}))
-    gaps = own.fact(GAPS, {})
-    for session, times in other.fact(GAPS, {}).items():
-        gaps[session] = sorted({*times, *gaps.get(session, ())})
-    if gaps:
-        own.set_fact(GAPS, gaps)
-    return left_off
+    return {name: on for name, on in wanted.items() if name not in left_off} | chosen, left_off
 
 
 def _rekey(vault: Vault, homeless: Mapping[str, str]) -> tuple[int, int]:

@@ -6,7 +6,7 @@ import contextlib
 import json
 import os
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -27,6 +27,7 @@ from raison_symbols.text import normalise
 if TYPE_CHECKING:
     from raison_history.transfer.backups import Backup
     from raison_history.transfer.files import Placed
+    from raison_history.transfer.rescuing import Rescue
     from raison_history.transfer.restoring import Restored
 
 VARIABLE = "RAISON_BACKUP_PASSPHRASE"
@@ -39,6 +40,14 @@ _NOUNS = {
     "tombstones": ("mark of forgetting", "marks of forgetting"),
     "strengths": ("note's strength", "notes' strengths"),
     "audit_entries": ("audit entry", "audit entries"),
+}
+_LOSSES = {
+    "records": "records",
+    "sealed": "sensitive notes",
+    "corrections": "corrections",
+    "strengths": "notes' strengths",
+    "audit": "audit entries",
+    "facts": "choices of sources and folders",
 }
 _OUTCOMES = {
     "written": "Wrote {path}.",
@@ -116,9 +125,10 @@ def restore(
 ) -> None:
     """Add a backup's content to what is here.
 
-    Nothing here is lost. A damaged evidence.db is set aside, and of a file that differs both versions are kept.
+    Nothing here is lost. A damaged evidence.db is set aside, and what can be read of it is carried over. Of a file
+    that differs, both versions are kept.
     """
-    from raison_history.transfer import backups, files, restoring
+    from raison_history.transfer import backups, files, rescuing, restoring
     from raison_history.transfer.archive import Archive
 
     with contextlib.ExitStack() as stack:
@@ -135,17 +145,21 @@ def restore(
             deepen = "Run `git fetch --unshallow`, or pass" if repository.shallow_boundary() else "To take it, pass"
             cause = f"{file} is a backup of another repository: this clone has none of its first commits."
             raise RaisonError(f"{cause} {deepen} --other-repository.")
-        restored = restoring.evidence(opened, repository, with_settings)
-        placed = files.put_shared(repository, opened.shared, opened.manifest.bases)
-        personal, withheld = _put_personal(opened.personal, with_settings)
+        rescue = rescuing.if_damaged(opened, repository)
+        with _said_on_failure(_rescued(rescue)):
+            restored = restoring.evidence(opened, repository, with_settings)
+            shared, forgotten = restoring.shared_files(opened, repository)
+            placed = files.put_shared(repository, shared, opened.manifest.bases)
+            personal, withheld = _put_personal(opened.personal, with_settings)
     placed += personal
-    found["limits"] += _limits(restored, placed, withheld)
+    forgotten = [*restored.merged.withheld, *forgotten]
+    found["limits"] += [*_rescued(rescue), *_limits(restored, forgotten, placed, withheld)]
     found["restored"] = {
         "added": restored.merged.added,
         "differing": restored.merged.differing,
-        "forgotten_here": restored.merged.withheld,
+        "forgotten_here": forgotten,
         "forgotten_in_backup": restored.merged.unforgotten,
-        "damaged_evidence": restored.damaged and str(restored.damaged),
+        "damaged_evidence": rescue and str(rescue.aside),
         "files": [{"path": str(path), "outcome": how, "aside": aside and str(aside)} for path, how, aside in placed],
         "sources_left_off": restored.left_off,
         "settings_left_out": withheld,
@@ -258,14 +272,37 @@ def _contents(found: Mapping[str, Any]) -> str:
     return f"It is {state}, and holds {', '.join(filter(None, parts)) or 'nothing, as there was nothing to save'}."
 
 
-def _limits(restored: Restored, placed: Sequence[Placed], withheld: Sequence[str]) -> list[str]:
+def _rescued(rescue: Rescue | None) -> list[str]:
+    if rescue is None:
+        return []
+    said = [
+        f"The evidence here was damaged, and is now {rescue.aside}. `raison forget` does not reach that file, so "
+        "delete it once you are done with it.",
+        f"Carried over from it: {_counts(rescue.carried) or 'nothing'}.",
+    ]
+    if lost := [noun for table, noun in _LOSSES.items() if table in rescue.lost]:
+        said.append(f"Some of its {', '.join(lost)} could not be read. Those later than the backup may be missing.")
+    if "tombstones" in rescue.lost:
+        said.append("What you forgot after the backup may be back, so forget it again.")
+    return said
+
+
+@contextlib.contextmanager
+def _said_on_failure(lines: Sequence[str]) -> Iterator[None]:
+    """What is done already, and which a second try would not mention."""
+    try:
+        yield
+    except BaseException:
+        for line in lines:
+            click.echo(f"raison: {one_line(line)}", err=True)
+        raise
+
+
+def _limits(restored: Restored, forgotten: list[str], placed: Sequence[Placed], withheld: Sequence[str]) -> list[str]:
     merged, again = restored.merged, "or restore again with --with-settings."
     said = [
-        restored.damaged
-        and f"The evidence here was damaged, and is now {restored.damaged}. Anything later than the backup is only "
-        "there. `raison forget` does not reach that file, so delete it once you are done with it.",
         merged.differing and f"The backup has another version of {listed(merged.differing)}. The one here stands.",
-        merged.withheld and f"Left out {counted(merged.withheld, 'record')} that you have forgotten here.",
+        forgotten and f"Left out {listed(forgotten)}, which you have forgotten here.",
         merged.unforgotten
         and f"You had forgotten {listed(merged.unforgotten)}, which this clone still has. Forget that again here.",
         restored.left_off

@@ -34,14 +34,26 @@ def sources(session: Session, action: str, names: tuple[str, ...], as_json: bool
     """
     if (action == "list") == bool(names) or (action == "attach" and len(names) > 1):
         raise click.UsageError("Give `enable NAME...`, `disable NAME...`, `attach ID`, or nothing.")
-    if action == "attach":
-        home.attach(session.project().repository, names[0])
+    told = _attach(session, names[0]) if action == "attach" else []
     context = session.context()
     if action in ("enable", "disable"):
         for adapter in [registry.installed().named(name) for name in names]:
             context.library.keeper.set_enabled(adapter, action == "enable")
     found = _state(context)
+    found["limits"] += told
     session.emit(as_json, found, lambda _: _table(found))
+
+
+def _attach(session: Session, identifier: str) -> list[str]:
+    from raison_history.evidence import joining
+
+    differing, forgotten, damaged = joining.attach(session.project().repository, identifier)
+    told = [f"The damaged evidence that a restore set aside is now {file}." for file in damaged]
+    if differing:
+        told.append(f"Each clone had its own version of {wording.listed(differing)}. The one changed last stands.")
+    if forgotten:
+        told.append(f"Removed {wording.listed(forgotten)}, which one of the clones had forgotten.")
+    return told
 
 
 def _state(context: Context) -> dict[str, Any]:
