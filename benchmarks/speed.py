@@ -21,7 +21,7 @@ from raison_symbols.extract import Extractor
 from raison_symbols.model import Outline, Symbol
 
 FILES, COLD_FILES, SYMBOLS, LONG_FILE = 20, 10, 30, 3000
-PARTS = ("cold", "growth", "index", "warm", "later", "lenses", "catch-up", "idle", "vectors")
+PARTS = ("cold", "growth", "index", "later", "warm", "lenses", "catch-up", "idle", "vectors")
 WATCHED_SECONDS = 20
 
 
@@ -119,16 +119,16 @@ class Bench:
     def index(self) -> None:
         self.report_index("index --until symbols", self.log_p)
 
-    def warm(self) -> None:
-        self.indexed("symbols")
-        times = [seconds(*RAISON, "-C", self.root, "why", f"{path}:{s.line}") for path, s in self.symbols]
-        row(f"raison why, median of {len(times)}", statistics.median(times), self.log_l)
-
     def later(self) -> None:
         self.indexed("symbols")
         for stage in ("evidence", "culprits"):
             run = self.indexed(stage)
             row(f"then the stage {stage}", run.seconds, self.log_p, f"{run.peaks}; {self.size()}")
+
+    def warm(self) -> None:
+        self.indexed("culprits")
+        times = [seconds(*RAISON, "-C", self.root, "why", f"{path}:{s.line}") for path, s in self.symbols]
+        row(f"raison why, median of {len(times)}", statistics.median(times), self.log_l)
         self.hovers("warm hover, p95", "ready")
 
     def lenses(self) -> None:

@@ -1,4 +1,4 @@
-"""The commit graph in memory."""
+"""The commit graph in memory. A commit's row is later than its parents', and most often just after its one parent's."""
 
 from collections.abc import Collection, Container
 
@@ -8,35 +8,28 @@ from raison_history.store.commits import Commits
 class Graph:
     def __init__(self, commits: Commits) -> None:
         self._commits = commits
-        self._first: dict[int, int] = {}
-        self._others: dict[int, tuple[int, ...]] = {}
-        self._generation: dict[int, int] = {}
+        self._unusual: dict[int, tuple[int, ...]] = {}
         self._last = 0
 
     def _load(self, commit: int) -> None:
         if commit > self._last:
-            edges = self._commits.edges(after=self._last)
-            self._first.update(zip(edges.commits, edges.first_parents, strict=True))
-            self._generation.update(zip(edges.commits, edges.generations, strict=True))
-            self._others.update(edges.other_parents)
-            self._last = max(edges.commits, default=self._last)
+            last = self._commits.last()
+            self._unusual.update(self._commits.parents(self._last, last))
+            self._last = last
 
     def nearest(self, start: int, wanted: Collection[int], barriers: Container[int] = ()) -> int | None:
         """The first wanted commit on the way back from `start`, trying first parents first and passing no barrier."""
         if not wanted:
             return None
-        self._load(max(start, *wanted))
-        floor = min(self._generation[commit] for commit in wanted)
-        seen, stack = set(), [start]
+        self._load(start)
+        floor, seen, stack = min(wanted), set(), [start]
         while stack:
             commit = stack.pop()
             if commit in wanted:
                 return commit
-            if commit and commit not in seen and commit not in barriers and self._generation[commit] > floor:
+            if commit > floor and commit not in seen and commit not in barriers:
                 seen.add(commit)
-                if commit in self._others:
-                    stack += reversed(self._others[commit])
-                stack.append(self._first[commit])
+                stack += reversed(self._unusual.get(commit, (commit - 1,)))
         return None
 
     def is_ancestor(self, older: int, newer: int) -> bool:
@@ -48,13 +41,14 @@ class Graph:
         self._load(head)
         found: dict[int, int | None] = {}
         stack: list[tuple[int, int | None]] = [(head, None)]
-        first, others = self._first, self._others
         while stack:
             commit, merge = stack.pop()
             # All that the first parent has is seen before any side branch is.
             while commit and commit not in found:
                 found[commit] = merge
-                if commit in others:
-                    stack += [(side, commit) for side in reversed(others[commit])]
-                commit = first.get(commit, 0)
+                if (parents := self._unusual.get(commit)) is None:
+                    commit -= 1
+                else:
+                    stack += [(side, commit) for side in parents[:0:-1]]
+                    commit = parents[0] if parents else 0
         return found

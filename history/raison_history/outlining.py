@@ -27,6 +27,8 @@ from raison_symbols.model import Outline, Symbol
 from raison_symbols.text import normalise, unfit
 
 if TYPE_CHECKING:
+    from tree_sitter import Tree
+
     from raison_symbols.extract import Extractor
 
 T = TypeVar("T")
@@ -48,6 +50,13 @@ def outline(path: str, data: bytes) -> Outline:
         return Outline(None, text, [], skipped)
     found = guarded(_symbols, text, language, path)
     return Outline(language, text, found[0], None, found[1]) if found else Outline(None, text, [], UNPARSABLE)
+
+
+def tree(text: bytes, language: Language) -> Tree | None:
+    """A tree cannot leave its process, so the text is parsed here once it has been seen to do no harm."""
+    from raison_symbols import parsing
+
+    return parsing.parse(text, language) if guarded(_parses, text, language) else None
 
 
 def guarded(parse: Callable[..., T], text: bytes, language: Language, *more: object) -> T | None:
@@ -95,6 +104,12 @@ def _load(_: Progress, language: Language) -> None:
 def _symbols(text: bytes, _: Language, path: str) -> tuple[list[Symbol], bool]:
     found = extractor().outline(path, text)
     return found.symbols, found.damaged
+
+
+def _parses(text: bytes, language: Language) -> bool:
+    from raison_symbols import parsing
+
+    return bool(parsing.parse(text, language))
 
 
 def _limited(_: Progress, parse: Callable[..., T], text: bytes, *more: object) -> T:

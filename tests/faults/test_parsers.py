@@ -38,7 +38,7 @@ each_fault = pytest.mark.parametrize("fault", ["crashes", "hangs"])
 def sabotage(tmp_path):
     (folder := tmp_path / "sabotage").mkdir()
     (folder / "sitecustomize.py").write_text(SABOTAGE)
-    return {"PYTHONPATH": str(folder)}
+    return {"PYTHONPATH": str(folder), "PYTHONWARNINGS": "ignore::RuntimeWarning:runpy"}
 
 
 def answer(repo, sabotage, *arguments):
@@ -77,4 +77,11 @@ async def test_the_server_goes_on(start, repo, sabotage, fault):
     net.change(GOOD.format(2) + f"\n\ndef {fault}():\n    pass\n")
     assert await net.hover(fault) == ""
     net.change(GOOD.format(3))
-    assert REASON in await net.hover("retry_delay") and editor.messages == []
+    assert REASON in await net.hover("retry_delay", holding=REASON) and editor.messages == []
+
+
+async def test_the_server_outlives_a_text_that_only_a_hover_on_a_use_parses(start, repo, sabotage):
+    repo.commit(REASON, {"net.c": "int wait(void)\n{\n  return 2;\n}\n\nint go(void)\n{\n  crashes(wait());\n}\n"})
+    net = (await start(repo.path, env=sabotage)).open(repo.path / "net.c")
+    assert REASON in await net.hover("go", holding=REASON)
+    assert await net.hover("crashes") == "" and REASON in await net.hover("go")

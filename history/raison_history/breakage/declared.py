@@ -57,7 +57,7 @@ _DENIAL = lazy(
     re.IGNORECASE,
 )
 _ANY_REFERENCE = lazy(r"[0-9a-fA-F]{7}|(?:[#!/]|PR ?|request )\d")
-_ANY_CUE = lazy(r"regress|bro[k]e|breakage|introduced|caused|added")
+_CUES = ("regress", "broke", "breakage", "introduced", "caused", "added")
 _NEAR = 1000
 """So many characters on each side of a cause may qualify it."""
 
@@ -76,15 +76,16 @@ def declarations(message: str) -> Iterator[Declaration]:
                 yield from _others(found, reverts=True)
     if titled and not reverted:
         yield Declaration(True, subject=titled[1])
-    if titled or not _ANY_REFERENCE.search(message):
+    cued = any(map(lower.__contains__, _CUES))
+    if titled or not ((cued or "fixe" in lower) and _ANY_REFERENCE.search(message)):
         return
     for found in _TRAILER.finditer(message):
         yield Declaration(False, found["sha"].lower(), found["subject"])
         yield from _others(found, reverts=False)
-    if not _ANY_CUE.search(lower):
+    if not cued:
         return
     for paragraph in _paragraphs(message):
-        if not (_ANY_CUE.search(paragraph.lower()) and _ANY_REFERENCE.search(paragraph)):
+        if not (any(map(paragraph.lower().__contains__, _CUES)) and _ANY_REFERENCE.search(paragraph)):
             continue
         for found in (found for pattern in _PROSE for found in pattern.finditer(paragraph)):
             lead = re.split(r"[.;:] ", paragraph[max(found.start() - _NEAR, 0) : found.start()])[-1]

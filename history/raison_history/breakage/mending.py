@@ -115,7 +115,7 @@ def _plain_lines(text: bytes) -> list[bytes]:
 
 def _code_differs(old: bytes, new: bytes, language: Language) -> bool:
     if language.name not in erasure.TYPES:
-        return not _same(old, new, language)
+        return not _same(*(_narrowed(old, new, language) if language.name == "c" else (old, new)), language)
     before, after = (outlining.guarded(erasure.split, text, language) for text in _narrowed(old, new, language))
     if before is None or after is None:
         return not _same(old, new, language)

@@ -72,6 +72,13 @@ class Library:
         self.open()
         self._read_repository(wanted)
 
+    def expect(self, wanted: Wanted) -> None:
+        """Say that this will be needed shortly, so that the search of the docs can begin."""
+        from raison_history.sources import project_files
+
+        if self._read.isdisjoint((None, wanted)):
+            project_files.look_ahead(Scope(self.snapshot), wanted)
+
     def _read_repository(self, wanted: Wanted | None) -> None:
         if not self._read.isdisjoint((None, wanted)):
             return

@@ -4,6 +4,7 @@ import contextlib
 import os
 import re
 import shlex
+import threading
 import zlib
 from collections.abc import Sequence
 from functools import cached_property
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from raison_history.errors import GitFailed, MissingObject, NoRepository, RaisonError
 from raison_history.git.objects import Objects
-from raison_history.git.run import OLDEST_GIT, Git
+from raison_history.git.run import OLDEST_GIT, Done, Git
 from raison_symbols.cache import Cache
 from raison_symbols.text import decode
 
@@ -41,6 +42,7 @@ class Repository:
             lines = [git.line("rev-parse", "--path-format=absolute", option) or "" for option in _FOLDERS]
         self.root, self.git_folder, self.common_folder = (Path(line).resolve() for line in lines)
         self.git = Git(self.root)
+        self._ahead: tuple[object, threading.Thread, list[Done]] | None = None
         self.objects = Objects(self.git, self.common_folder / "objects")
         self._people: Cache[str, str] = Cache(_KEPT_PEOPLE)
 
@@ -103,14 +105,32 @@ class Repository:
 
     def files_holding(self, commit: str, texts: Sequence[bytes], extensions: Sequence[str] = ()) -> list[str]:
         """The files of a commit that hold any of the texts, each of which is one line."""
-        # With -a, attributes that call a source file binary do not hide it.
-        options = ("-l", "-z", "-a", "-F", "--no-color", "--no-textconv", "--full-name", "-f", "-")
-        patterns = [f"*{extension}" for extension in extensions]
-        done = self.git.attempt("grep", *options, commit, "--", *patterns, stdin=b"\n".join(texts))
+        results: list[Done] = []
+        if self._ahead and self._ahead[0] == (commit, texts, extensions):
+            (_, thread, results), self._ahead = self._ahead, None
+            thread.join()
+        done = results[0] if results else self._grep(commit, texts, extensions)
         # A blob that cannot be read leaves the status as it is. A warning about some setting is no failure.
         if done.returncode > 1 or re.search(rb"^(?:error|fatal):", done.stderr, re.MULTILINE):
             raise MissingObject(f"This clone lacks some files of {commit}. Check that commit out once, and ask again.")
         return [os.fsdecode(entry.partition(b":")[2]) for entry in done.stdout.split(b"\0")[:-1]]
+
+    def look_ahead(self, commit: str, texts: Sequence[bytes], extensions: Sequence[str] = ()) -> None:
+        """Begin the same search, so that git does it while the caller does something else."""
+        results: list[Done] = []
+
+        def search() -> None:
+            with contextlib.suppress(GitFailed):  # `files_holding` will meet it again.
+                results.append(self._grep(commit, texts, extensions))
+
+        self._ahead = (commit, texts, extensions), threading.Thread(target=search, daemon=True), results
+        self._ahead[1].start()
+
+    def _grep(self, commit: str, texts: Sequence[bytes], extensions: Sequence[str]) -> Done:
+        # With -a, attributes that call a source file binary do not hide it.
+        options = ("-l", "-z", "-a", "-F", "--no-color", "--no-textconv", "--full-name", "-f", "-")
+        patterns = [f"*{extension}" for extension in extensions]
+        return self.git.attempt("grep", *options, commit, "--", *patterns, stdin=b"\n".join(texts))
 
     def maybe_changed(self, commit: str) -> dict[str, str]:
         """Each tracked path that may differ on disk from a commit, with its id there, or "" if it is new."""

@@ -10,12 +10,17 @@ from raison_history.errors import GitFailed
 
 OLDEST_GIT = (2, 31)
 
+Done = subprocess.CompletedProcess[bytes]
+
 _SETTINGS = (
     "color.ui=false",
     "core.bigFileThreshold=512m",
     # Empty, because before 2.36 "false" is taken for a program to run.
     "core.fsmonitor=",
     f"core.hooksPath={os.devnull}",
+    # git maps whole packs by default, and would seem to use as much memory as they are large.
+    "core.packedGitLimit=256m",
+    "core.packedGitWindowSize=16m",
     "core.quotePath=false",
     # Before 2.42 this setting outranks GIT_NO_REPLACE_OBJECTS.
     "core.useReplaceRefs=false",
@@ -74,7 +79,7 @@ class Git:
         except OSError as error:
             raise GitFailed(f"Could not start {command[0]}: {error.strerror}. Check that git runs.") from error
 
-    def attempt(self, *arguments: str, stdin: bytes = b"") -> subprocess.CompletedProcess[bytes]:
+    def attempt(self, *arguments: str, stdin: bytes = b"") -> Done:
         with self.start(*arguments, errors=subprocess.PIPE) as process:
             try:
                 output, errors = process.communicate(stdin)

@@ -13,7 +13,7 @@ from raison_history.redact import redact
 from raison_history.store.commits import Commits, NewCommit
 from raison_history.store.index import Index
 
-_BATCH = 4000
+_BATCH = 3000
 
 
 def catch_up(repository: Repository, index: Index, head: str, progress: Progress) -> tuple[int, bool]:
@@ -43,22 +43,26 @@ def _close_gaps(repository: Repository, index: Index) -> bool:
 
 
 def _add_missing(repository: Repository, index: Index, head: str, progress: Progress) -> None:
-    from concurrent.futures import ThreadPoolExecutor
+    from concurrent.futures import Future, ThreadPoolExecutor
 
     git = repository.git
     listed = log.ancestry(git, head, index.commits.tips())
     lacking = index.commits.lacking([line[0] for line in listed])
     new = [line for line in listed if line[0] in lacking]
     batches = [new[at : at + _BATCH] for at in range(0, len(new), _BATCH)]
-    # git diffs the next batch while this one is stored.
-    with ThreadPoolExecutor(1) as ahead:
-        diffs = [ahead.submit(log.changed_files, git, [line[0] for line in batch]) for batch in batches[:1]]
+    with ThreadPoolExecutor(2) as ahead:
+
+        def start(batch: list[list[str]]) -> tuple[Future[list[log.RawCommit]], Future[dict[str, list[log.FileDiff]]]]:
+            shas = [line[0] for line in batch]
+            return ahead.submit(lambda: list(log.commits(git, shas))), ahead.submit(log.changed_files, git, shas)
+
+        # git reads the next batch while this one is stored.
+        reading = list(map(start, batches[:1]))
         for number, batch in enumerate(batches):
             progress("Reading commits", number * _BATCH, len(new))
-            for following in batches[number + 1 : number + 2]:
-                diffs.append(ahead.submit(log.changed_files, git, [line[0] for line in following]))
-            raws = list(map(_redacted, log.commits(git, [line[0] for line in batch])))
-            files = diffs.pop(0).result()
+            reading += map(start, batches[number + 1 : number + 2])
+            messages, diffs = reading.pop(0)
+            raws, files = list(map(_redacted, messages.result())), diffs.result()
             commits = [_new_commit(raw, line[1:], files.get(raw.sha)) for raw, line in zip(raws, batch, strict=True)]
             _store(index, commits)
     index.commits.add_tip(head)
@@ -66,7 +70,8 @@ def _add_missing(repository: Repository, index: Index, head: str, progress: Prog
 
 
 def _redacted(raw: log.RawCommit) -> log.RawCommit:
-    return raw._replace(author=_redacted_author(raw.author), message=redact(raw.message))
+    author, message = _redacted_author(raw.author), redact(raw.message)
+    return raw if (author, message) == (raw.author, raw.message) else raw._replace(author=author, message=message)
 
 
 # A token pasted at the wrong prompt ends up as `user.name`.

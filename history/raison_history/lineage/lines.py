@@ -26,6 +26,7 @@ MAX_LINES = 2000
 _NOISE = b" \t(){},;\\"
 _QUOTES = bytes.maketrans(b"'", b'"')
 _TELLING = 8
+_CONTEXT = 3
 _UNMISTAKABLE = 30
 _EDIT_FLOOR = 0.7
 
@@ -110,7 +111,22 @@ class _LineWalk:
             heapq.heappush(self._queue, (-touch.generation, touch.commit, touch.path, touch))
         self._waiting.setdefault(touch, []).append((line, story))
 
+    def _shift(self, touch: Touch, lines: list[int]) -> int | None:
+        """How far the lines stood from here in the first parent, if they plainly stood there whole. Most do."""
+        if not (touch.parents and touch.old[0]):
+            return None
+        old, new = (self._versions.project.texts.text(blob) for blob in (touch.old[0], touch.new))
+        first, end = max(0, min(lines) - _CONTEXT), max(lines) + 1 + _CONTEXT
+        block = b"\n".join([b"", *new.split(b"\n", end)[first:end], b""])
+        if (at := old.find(block)) < 0 or old.rfind(block) != at or new.find(block) != new.rfind(block):
+            return None
+        return old.count(b"\n", 0, at + 1) - first
+
     def _step(self, touch: Touch, followed: list[tuple[int, Story]]) -> None:
+        if (shift := self._shift(touch, [line for line, _ in followed])) is not None:
+            for line, story in followed:
+                self._follow(touch.parents[0], touch.path, touch.old[0] or "", line + shift, story)
+            return
         commit = self._versions.project.commit(touch.commit)
         ignored = commit.sha in self._versions.snapshot.ignored
         new = self._version(touch.path, touch.new or "")

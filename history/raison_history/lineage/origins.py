@@ -29,15 +29,15 @@ _MOVE_COMMITS = 3
 
 class Histories:
     def __init__(
-        self, versions: Versions, seek_copies: bool = True, corrected: Callable[[Lineage], Lineage] = lambda same: same
+        self, versions: Versions, thorough: bool = True, corrected: Callable[[Lineage], Lineage] = lambda same: same
     ) -> None:
         """The search for copies reads a whole old tree, so a caller in a hurry can leave it for a second pass."""
         self.versions = versions
         self._project = versions.project
-        self._seek_copies = seek_copies
+        self._thorough = thorough
         self._corrected = corrected
         self.provisional = False
-        """Whether a search for copies was left out."""
+        """Whether a slow search was left out."""
 
     def of(self, place: Place, commit: int | None = None) -> Lineage:
         """The whole history of a symbol or file, as it stands in a commit: by default, the snapshot's."""
@@ -48,6 +48,12 @@ class Histories:
         except MissingObject:
             pass  # The introduction stands; only the search behind it was cut short, and was not kept.
         return self._corrected(lineage)
+
+    def puts_off(self, *key: str) -> bool:
+        """Whether to leave a slow search for the second pass, unless its result is kept under a key."""
+        later = not self._thorough and self._project.index.recall(*key) is None
+        self.provisional |= later
+        return later
 
     def _extend(self, lineage: Lineage) -> None:
         for _ in range(_MAX_RESTORATIONS):
@@ -80,7 +86,7 @@ class Histories:
         place = origin.place
         own, nearby = self._earlier_versions(origin), self._just_before(origin)
         for touch, exact in chain(zip(nearby, repeat(False)), zip(own, repeat(True))):
-            if len(touch.parents) != 1 or not touch.old[0]:
+            if len(touch.parents) != 1 or not touch.old[0] or self.versions.removes_nothing(touch):
                 continue
             # A stored trace is quicker to read than two versions. Both tests apply in the end, whichever is first.
             if not (self.versions.is_traced(touch) or self._may_remove(touch, place)):
@@ -145,11 +151,10 @@ class Histories:
 
     def _copy_source(self, origin: Event) -> Source | None:
         key = ("copied", origin.commit.sha, origin.place.path)
+        if self.puts_off(*key):
+            return None
         found: dict[str, list[Any]] | None = self._project.index.recall(*key)
         if found is None:
-            if not self._seek_copies:
-                self.provisional = True
-                return None
             found = self._find_copies(origin)
             self._project.index.remember(found, *key)
         return Source("copied", Place(*found[origin.place.key])) if origin.place.key in found else None

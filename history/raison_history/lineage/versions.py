@@ -36,6 +36,7 @@ class Versions:
         self._writers: Cache[tuple[int, str, str | None], tuple[Touch | None]] = Cache(50_000)
         self._traced: Cache[tuple[int, str], Traced] = Cache(100_000)
         self._stored: Cache[str, set[int]] = Cache(200_000)
+        self._removing: Cache[str, set[int]] = Cache(50_000)
         self._rows: Cache[tuple[str, str], dict[int, list[Any]]] = Cache(50_000)
         self._unsaved: list[tuple[Touch, list[Change]]] = []
 
@@ -93,11 +94,22 @@ class Versions:
         if (known := self._stored.get(path)) is None:
             known = self.project.index.commits.traced_of(path)
             self._stored.put(path, known, len(known) + 1)
-            self._rows.clear()  # They may be from before some of these were stored.
+            # They may be from before some of these were stored.
+            self._rows.clear()
+            self._removing.clear()
         return known
 
     def is_traced(self, touch: Touch) -> bool:
-        return bool(self._traced.get((touch.commit, touch.path))) or self.project.index.changes.get(touch) is not None
+        return touch.commit in self._stored_of(touch.path) or bool(self._traced.get((touch.commit, touch.path)))
+
+    def removes_nothing(self, touch: Touch) -> bool:
+        """Whether the index shows that, without reading the touch's changes."""
+        if touch.commit not in self._stored_of(touch.path):
+            return False
+        if (removing := self._removing.get(touch.path)) is None:
+            removing = self.project.index.changes.removing_from(touch.path)
+            self._removing.put(touch.path, removing, len(removing) + 1)
+        return touch.commit not in removing
 
     def save(self) -> None:
         unsaved, self._unsaved = self._unsaved, []

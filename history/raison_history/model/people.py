@@ -48,8 +48,7 @@ def is_bot(author: str) -> bool:
 def recent(snapshot: Snapshot, most: int = MAX_COMMITS) -> list[Commit]:
     """Newest first, without merges, from the two years before the snapshot."""
     graph, since = snapshot.project.index.commits, snapshot.head.generation - WINDOW
-    dated = zip(*graph.edges(0)[:2], strict=True)
-    numbers = sorted(number for number, generation in dated if generation >= since and snapshot.has(number))
+    numbers = sorted(filter(snapshot.has, graph.since(since)))
     commits = graph.between(numbers[0] - 1, numbers[-1]) if numbers else []
     kept = (c for c in commits if len(c.parents) < 2 and not c.gap and c.generation >= since and snapshot.has(c.id))
     return sorted(kept, key=lambda commit: (commit.generation, commit.sha), reverse=True)[:most]

@@ -1,8 +1,8 @@
 """What a commit added beside the code: changelog entries, comments and tests."""
 
+import functools
 import re
 from collections.abc import Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 from raison_history import paths
@@ -11,7 +11,7 @@ from raison_history.records import FILE, Commit, Touch
 from raison_history.texts import has_symbols
 from raison_symbols.kinds import Kind
 from raison_symbols.languages import language_of
-from raison_symbols.lines import hunks
+from raison_symbols.lines import differing, hunks
 from raison_symbols.model import Code
 from raison_symbols.patterns import lazy
 from raison_symbols.remarks import comment_blocks
@@ -33,21 +33,28 @@ class Additions:
         self._versions = versions
         self._texts = versions.project.texts
         self._commit = commit
+        self._runs: dict[str, list[list[bytes]]] = {}
 
-    @cached_property
+    @functools.cached_property
     def _touches(self) -> list[Touch]:
         return [touch for touch in self._versions.project.index.commits.touches_in(self._commit.id) if touch.new]
 
-    def _added(self, touch: Touch) -> Iterator[list[bytes]]:
+    def _added(self, touch: Touch) -> list[list[bytes]]:
         """Runs of lines that are new, not moved or indented."""
-        old, new = (self._texts.text(blob).split(b"\n") for blob in (touch.old[0], touch.new))
-        before = [line.strip() for line in old]
-        known = set(before)
-        for hunk in hunks(before, [line.strip() for line in new]):
-            if not known.issuperset(line.strip() for line in new[hunk.new_start : hunk.new_end]):
-                yield new[hunk.new_start : hunk.new_end]
+        if touch.path not in self._runs:
+            texts = was, now = self._texts.text(touch.old[0]), self._texts.text(touch.new)
+            top, bottom = differing(was, now)
+            old, new = (text[top : len(text) - bottom].split(b"\n") for text in texts)
+            after = [line.strip() for line in new]
+            known = functools.cache(lambda: {line.strip() for line in was.split(b"\n")})
+            self._runs[touch.path] = [
+                new[start:end]
+                for _, _, start, end in hunks([line.strip() for line in old], after)
+                if not all(line in was and line in known() for line in after[start:end])
+            ]
+        return self._runs[touch.path]
 
-    @cached_property
+    @functools.cached_property
     def changelog(self) -> list[Entry]:
         entries = []
         for touch in [touch for touch in self._touches if paths.is_changelog(touch.path)][:_MAX_FILES]:
@@ -61,15 +68,15 @@ class Additions:
                 entries += [Entry(touch.path, text) for text in texts if len(text.split()) >= 3]
         return entries
 
-    @cached_property
-    def _code(self) -> list[tuple[str, list[bytes]]]:
+    def _code_with(self, name: bytes) -> Iterator[tuple[str, list[bytes]]]:
         sources = [touch for touch in self._touches if has_symbols(touch.path) and not paths.is_test(touch.path)]
-        return [(touch.path, run) for touch in sources[:_MAX_FILES] for run in self._added(touch)]
+        holders = (touch for touch in sources[:_MAX_FILES] if name in self._texts.text(touch.new))
+        return ((touch.path, run) for touch in holders for run in self._added(touch))
 
     def comments_at_uses(self, name: str, own: Code) -> Iterator[Entry]:
         """Comments added just above a new use of a name."""
         use = re.compile(rb"(?<!\w)%s\s*\(" % re.escape(name.encode()))
-        for path, run in self._code:
+        for path, run in self._code_with(name.encode()):
             language = language_of(path)
             joined = b"\n".join(run)
             if language is None or name.encode() not in joined:
@@ -91,7 +98,7 @@ class Additions:
                 if top <= last and bottom >= first - 2 and text[start:end] not in old:
                     yield comment
 
-    @cached_property
+    @functools.cached_property
     def tests(self) -> list[tuple[str, Code]]:
         found = []
         for touch in [t for t in self._touches if paths.is_test(t.path) and has_symbols(t.path)][:_MAX_FILES]:
@@ -106,7 +113,7 @@ class Additions:
                 ]
         return found
 
-    @cached_property
+    @functools.cached_property
     def titled_tests(self) -> list[tuple[Entry, bytes]]:
         """Tests that are a call with a sentence, as in Jest and RSpec, each with the text that follows it."""
         found = []

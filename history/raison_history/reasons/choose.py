@@ -29,6 +29,10 @@ _EMPTY_WORDS = frozenset(
     small work function method class file files code helper feat chore refactor refactored cleanup version
     merge""".split()
 )
+_MEMO = "reasons 1"
+"""Raise the number when what is quoted from a diff, or its score, changes."""
+_STORED = ("message", "merge", "pull", "issue")
+"""These were redacted when they were stored."""
 _WORTH_QUOTING = 1.0
 _ANY_SUBJECT = 1.25
 
@@ -53,21 +57,37 @@ class Reasons:
     def of(self, event: Event, lines: bool = False) -> list[Reason]:
         """Best first, and empty if nobody said. With `lines`, the event's place is some lines, not a definition."""
         commit, place = event.commit, event.place
-        additions = self._additions.get(commit.id) or self._additions.put(commit.id, Additions(self._versions, commit))
         name = paths.base_name(place.path) if place.key == FILE else place.name.rpartition(".")[2]
-        found = [*self._stated(commit, name), *self._from_forge(commit, name)]
+        return _distinct(
+            [*self._stated(commit, name), *self._from_forge(commit, name), *self._kept(event, name, lines)]
+        )
+
+    def _kept(self, event: Event, name: str, lines: bool) -> list[Reason]:
+        """What the commit's diff says. That is slow to read, and is wanted again whenever a file is opened."""
+        index, commit, place = self._versions.project.index, event.commit, event.place
+        key = _MEMO, commit.sha, place.path, place.key, f"{place.start} {place.end} {lines} {bool(event.new)}"
+        if (rows := index.recall(*key)) is not None:
+            return [Reason(score, text, where, commit, *rest) for score, text, where, *rest in rows]
+        found: list[Reason] = []
         with contextlib.suppress(MissingObject), self._versions.saving():
-            found += self._from_changelog(commit, additions, name, place.name or name)
-            if lines:
-                comments = additions.comments_in(place.path, place.start, place.end)
-                found += [r for text in comments for r in _quote(text, "", "comment", commit, 2.2, place.path)]
-            elif event.new and place.key == FILE:
-                found += self._from_file_comment(event)
-            elif event.new:
-                code = self._versions.project.texts.outline(place.path, place.blob).by_key[place.key].code
-                found += _from_comments(commit, place.path, code, additions)
-                found += _from_tests(commit, code, additions)
-        return _distinct(found)
+            found += self._from_diff(event, name, lines)
+            if not commit.gap:
+                index.remember([(*r[:3], r.path, r.purposeful) for r in found if r.score >= _WORTH_QUOTING], *key)
+        return found
+
+    def _from_diff(self, event: Event, name: str, lines: bool) -> Iterator[Reason]:
+        commit, place = event.commit, event.place
+        additions = self._additions.get(commit.id) or self._additions.put(commit.id, Additions(self._versions, commit))
+        yield from self._from_changelog(commit, additions, name, place.name or name)
+        if lines:
+            for text in additions.comments_in(place.path, place.start, place.end):
+                yield from _quote(text, "", "comment", commit, 2.2, place.path)
+        elif event.new and place.key == FILE:
+            yield from self._from_file_comment(event)
+        elif event.new:
+            code = self._versions.project.texts.outline(place.path, place.blob).by_key[place.key].code
+            yield from _from_comments(commit, place.path, code, additions)
+            yield from _from_tests(commit, code, additions)
 
     def _stated(self, commit: Commit, name: str) -> Iterator[Reason]:
         """The larger the commit, the less its message is about any one part."""
@@ -124,7 +144,7 @@ def _quote(
     text: str, name: str, where: Where, commit: Commit, base: float, path: str | None = None, weight: float = 0.6
 ) -> Iterator[Reason]:
     """`weight` is what each word of purpose adds to the `base` score of such a source."""
-    passage = prose.best_passage(redact(text), name)
+    passage = prose.best_passage(text if where in _STORED else redact(text), name)
     if passage and len(prose.words(passage.text)) >= 3:
         brief = len(prose.words(passage.text)) < 6
         score = base + weight * passage.purpose + 0.8 * passage.names - 0.5 * (brief or prose.is_aside(passage.text))

@@ -1,5 +1,6 @@
 """Prose out of messages and comments, and the part of it most worth quoting."""
 
+import functools
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -173,15 +174,20 @@ def _trouble(sentence: str) -> int:
     return min(2, len(_TROUBLE.findall(sentence)))
 
 
+@functools.lru_cache(256)
+def _weighed(text: str, symptom: bool) -> list[tuple[list[str], list[float]]]:
+    """Each paragraph's sentences. One message is read for each symbol that its commit added."""
+    return [
+        (sentences, [_trouble(each) + 0.3 * _purpose(each) if symptom else _purpose(each) for each in sentences])
+        for sentences in (_SENTENCE_END.split(paragraph)[:_SENTENCES] for paragraph in paragraphs(text))
+    ]
+
+
 def best_passage(text: str, name: str = "", symptom: bool = False, length: int = QUOTE_LENGTH) -> Passage | None:
     """The run of whole sentences that best says why; with `symptom`, what went wrong."""
     best: tuple[float, Passage] | None = None
     position = 0
-    for paragraph in paragraphs(text[:8000]):
-        sentences = _SENTENCE_END.split(paragraph)[:_SENTENCES]
-        weights = [
-            _trouble(sentence) + 0.3 * _purpose(sentence) if symptom else _purpose(sentence) for sentence in sentences
-        ]
+    for sentences, weights in _weighed(text[:8000], symptom):
         for first, opening in enumerate(sentences):
             last = first + 1
             while last < len(sentences) and len(" ".join(sentences[first : last + 1])) <= length:

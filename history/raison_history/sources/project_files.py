@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import islice
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from raison_history import paths
 from raison_history.markup import EXTENSIONS
@@ -30,6 +31,8 @@ _NO_REASONS = lazy(
     r"(?:[\w.]+-)?(?:(?:un)?licen[cs]es?|copying|notices?)(?:[-_.].*)?|(?:.*[-_])?(?:requirements|constraints)\b.*\.txt"
     r"|(?:authors|contributors|maintainers|patents|code.of.conduct|cmakelists|robots|(?:\w+[-_])?template)(?:\.\w+)?"
 )
+
+_listed: WeakKeyDictionary[object, list[str]] = WeakKeyDictionary()
 
 
 class ProjectFiles(Adapter):
@@ -87,10 +90,12 @@ def _is_source(path: str) -> bool:
 
 def _documents(scope: Scope) -> list[str]:
     """Those nearest the top come first, since they speak for the most."""
-    decisions = places(scope)
-    likely = (path for path in scope.files if _may_be_document(path.lower()) and path not in decisions)
-    found = [path for path in likely if _is_document(path) and not _is_left_out(path)]
-    return sorted(found, key=lambda path: path.count("/"))
+    if scope.snapshot not in _listed:
+        decisions = places(scope)
+        likely = (path for path in scope.files if _may_be_document(path.lower()) and path not in decisions)
+        found = [path for path in likely if _is_document(path) and not _is_left_out(path)]
+        _listed[scope.snapshot] = sorted(found, key=lambda path: path.count("/"))
+    return _listed[scope.snapshot]
 
 
 def _may_be_document(path: str) -> bool:
@@ -106,17 +111,28 @@ def _all(scope: Scope) -> list[str]:
     return found[:MAX_FILES]
 
 
-def _concerning(scope: Scope, wanted: Wanted) -> Iterator[str]:
-    yield from islice((path for path in wanted.paths if path in scope.files and _is_source(path)), MAX_WANTED_FILES)
-    yield from (path for path in wanted.paths if paths.is_prose(path) and path in _documents(scope))
+def _search(scope: Scope, wanted: Wanted) -> tuple[str, list[bytes], list[str]] | None:
     texts = [
         text.encode(errors="replace") for text in (*wanted.paths, *wanted.names) if re.fullmatch(r"[^\0\n]+", text)
     ]
     if not texts or not (documents := _documents(scope)):
+        return None
+    endings = {paths.base_name(path).rpartition(".")[2] for path in documents}
+    return scope.snapshot.head.sha, texts, sorted({re.sub(r"[*?\[\\]", "?", ending) for ending in endings})
+
+
+def look_ahead(scope: Scope, wanted: Wanted) -> None:
+    """For a caller that will want this shortly."""
+    if search := _search(scope, wanted):
+        scope.snapshot.project.repository.look_ahead(*search)
+
+
+def _concerning(scope: Scope, wanted: Wanted) -> Iterator[str]:
+    yield from islice((path for path in wanted.paths if path in scope.files and _is_source(path)), MAX_WANTED_FILES)
+    yield from (path for path in wanted.paths if paths.is_prose(path) and path in _documents(scope))
+    if not (search := _search(scope, wanted)):
         return
-    endings = {re.sub(r"[*?\[\\]", "?", paths.base_name(path).rpartition(".")[2]) for path in documents}
-    repository = scope.snapshot.project.repository
-    holding = set(repository.files_holding(scope.snapshot.head.sha, texts, sorted(endings)))
+    documents, holding = _documents(scope), set(scope.snapshot.project.repository.files_holding(*search))
     # A folder's own README is about it without naming it.
     readmes = tuple(f"{path.lower()}/readme" for path in wanted.paths)
     chosen = (path for path in documents if path in holding or path.lower().startswith(readmes))

@@ -74,6 +74,10 @@ class Changes:
             self._db.write_many(f"insert into changes values ({', '.join('?' * 13)})", changes)
             self._db.write_many("insert into removals values (?, ?, ?, ?, ?, ?)", removals)
 
+    def removing_from(self, path: str) -> set[int]:
+        sql = "select distinct commit_id from removals where path = ?"
+        return {commit for (commit,) in self._db.rows(sql, self._paths.find(path))}
+
     def removals_named(self, name: str) -> list[tuple[int, str, str]]:
         """(commit, path, key) wherever a symbol left a file, going by the last part of its name."""
         sql = "select commit_id, p.path, key from removals r join paths p on p.id = r.path where name = ?"

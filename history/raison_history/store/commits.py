@@ -26,14 +26,6 @@ class NewCommit(NamedTuple):
     files: list[FileDiff]
 
 
-class Edges(NamedTuple):
-    commits: list[int]
-    generations: list[int]
-    first_parents: list[int]
-    """0 for a root."""
-    other_parents: dict[int, tuple[int, ...]]
-
-
 def _ids(text: str) -> tuple[int, ...]:
     return tuple(map(int, text.split()))
 
@@ -98,12 +90,13 @@ class Commits:
     def count(self) -> int:
         return int(self._db.value("select count(*) from commits"))
 
-    def edges(self, after: int) -> Edges:
-        """For the rows after one. They come as JSON arrays, which is many times as quick as row by row."""
-        sql = """select json_group_array(id), json_group_array(generation), json_group_array(cast(parents as integer)),
-            json_group_array(json_array(id, parents)) filter (where instr(parents, ' ')) from commits where id > ?"""
-        numbers, generations, firsts, merges = map(json.loads, self._db.rows(sql, after)[0])
-        return Edges(numbers, generations, firsts, {number: _ids(parents)[1:] for number, parents in merges})
+    def parents(self, after: int, last: int) -> dict[int, tuple[int, ...]]:
+        """Of some rows, leaving out the many whose one parent is the row before."""
+        sql = "select id, parents from commits where id > ? and id <= ? and parents != cast(id - 1 as text)"
+        return {number: _ids(parents) for number, parents in self._db.rows(sql, after, last)}
+
+    def since(self, generation: int) -> list[int]:
+        return [number for (number,) in self._db.rows("select id from commits where generation >= ?", generation)]
 
     def with_gaps(self) -> list[tuple[int, str, Gap]]:
         rows = self._db.rows("select id, sha, gap from commits indexed by commits_with_gaps where gap")

@@ -25,6 +25,13 @@ _TRACED_CHANGES = 30
 _BRIEF_REQUEST = 160
 
 
+def wanted_of_docs(subject: Subject) -> Wanted | None:
+    place = subject.place
+    if place is None or subject.removal or subject.lines is not None:
+        return None
+    return Wanted((place.path,), (paths.base_name(place.path) if place.key == FILE else place.name.rpartition(".")[2],))
+
+
 class Backing:
     def __init__(self, context: Context, subject: Subject, lineage: Lineage) -> None:
         self._context, self._subject, self._lineage = context, subject, lineage
@@ -105,11 +112,11 @@ class Backing:
 
     def documented(self, told: Iterable[Claim]) -> list[Claim]:
         """One passage of today's docs or comments that gives a reason, and has not been quoted."""
-        context, subject, place = self._context, self._subject, self._subject.place
-        if place is None or subject.removal or subject.lines is not None:
+        context, place, wanted = self._context, self._subject.place, wanted_of_docs(self._subject)
+        if place is None or wanted is None:
             return []
-        name = paths.base_name(place.path) if place.key == FILE else place.name.rpartition(".")[2]
-        context.library.need(Wanted((place.path,), (name,)))
+        context.library.need(wanted)
+        (name,) = wanted.names
         known_as = aliases(place, self._lineage)[:1]
         ties = (context.naming.of_path if place.key == FILE else context.naming.of_symbol)(known_as, "file")
         said = set(prose.words(" ".join(claim.text for claim in told)))

@@ -61,7 +61,8 @@ def unembedded(context: Context) -> int | None:
 def no_model(folder: str) -> str:
     if folder:
         return f"{folder} (`model_folder`) does not hold tokenizer.json and model.onnx. Put them there, or remove it."
-    return f"There is no embedding model. `raison index` downloads it ({model.MEGABYTES} MB)."
+    unless = ", once HF_HUB_OFFLINE is not set" if model.is_offline() else ""
+    return f"There is no embedding model. `raison index` downloads it ({model.MEGABYTES} MB){unless}."
 
 
 def limit(context: Context) -> str | None:

@@ -14,7 +14,7 @@ from raison_history.reasons import prose
 from raison_history.reasons.choose import Reason
 from raison_history.records import FILE, Place
 from raison_server.answers import folders, wording
-from raison_server.answers.backing import Backing
+from raison_server.answers.backing import Backing, wanted_of_docs
 from raison_server.answers.context import Context
 from raison_server.answers.model import Answer, Claim, Rejectable, notice
 from raison_server.answers.subject import Past, Subject, past_of
@@ -32,6 +32,8 @@ _SHAPING_WEIGHT = 0.8
 def why(context: Context, subject: Subject) -> Answer:
     if subject.is_folder:
         return Answer(title(subject), folders.claims(context, subject), context.limits(), subject.about)
+    if wanted := wanted_of_docs(subject):
+        context.library.expect(wanted)
     past = past_of(context, subject)
     backing = Backing(context, subject, past.lineage)
     if subject.place is None:
@@ -185,7 +187,11 @@ def _first_written(context: Context, event: Event, source: Source) -> tuple[Even
         parent = event.commit.parents[0]
         origin = context.histories.of(source.place, parent).origin
         # A few lines out of a long function may be much younger than the function.
-        writer = _main_writer(context, event.place, source.place, parent) if source.how == "extracted" else None
+        writer = None
+        if source.how == "extracted":
+            if context.histories.puts_off(*_writer_key(context, event.place, parent)):
+                return None, []
+            writer = _main_writer(context, event.place, source.place, parent)
         if writer and (origin is None or writer.commit.id != origin.commit.id):
             return writer, context.reasons.of(writer, lines=True)
         if origin is None or origin.source is None:
@@ -195,12 +201,26 @@ def _first_written(context: Context, event: Event, source: Source) -> tuple[Even
 
 
 def _main_writer(context: Context, new: Place, old: Place, commit: int) -> Event | None:
-    taken = distinctive(context.project.texts.at(new))
-    rows = enumerate(context.project.texts.at(old).split(b"\n"), old.start)
+    """Following lines reads every version of their file, so the result is kept."""
+    project, key = context.project, _writer_key(context, new, commit)
+    if (kept := project.index.recall(*key)) is not None:
+        number = kept and project.index.commits.find(kept[0])
+        places = (place and Place(*place) for place in kept[2:])
+        return Event(project.commit(number), Kind(kept[1]), next(places), next(places)) if number else None
+    taken = distinctive(project.texts.at(new))
+    rows = enumerate(project.texts.at(old).split(b"\n"), old.start)
     lines = [number for number, line in rows if distinctive(line) & taken]
     stories, lineage = trace_lines(context.versions, old.path, old.blob, lines, commit)
     writers = Counter(s.events[-1].commit.id for s in stories if s.events and Kind.INTRODUCTION in s.events[-1].kinds)
-    return next((e for e in lineage.events if e.commit.id == writers.most_common(1)[0][0]), None) if writers else None
+    main = next((e for e in lineage.events if e.commit.id == writers.most_common(1)[0][0]), None) if writers else None
+    if not (lineage.gap or context.snapshot.gaps):
+        project.index.remember([main.commit.sha, main.kinds, main.new, main.old] if main else [], *key)
+    return main
+
+
+def _writer_key(context: Context, new: Place, commit: int) -> tuple[str, ...]:
+    ignored = context.snapshot.files.get(".git-blame-ignore-revs", "")
+    return "main writer", context.project.commit(commit).sha, new.blob, new.key, ignored
 
 
 def _removal(context: Context, subject: Subject) -> list[Claim]:

@@ -164,7 +164,8 @@ def restore(
         "sources_left_off": restored.left_off,
         "settings_left_out": withheld,
     }
-    lines = [f"Restored {_counts(restored.merged.added) or 'no evidence that was not here'}."]
+    added = _counts(restored.merged.added)
+    lines = [f"Restored {added}." if added else "The backup's evidence is all here already."]
     lines += [_OUTCOMES[how].format(path=path, aside=aside) for path, how, aside in placed if how in _OUTCOMES]
     _emit(session, as_json, found, lines)
 

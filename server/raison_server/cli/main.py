@@ -11,10 +11,6 @@ import click
 
 from raison_history.errors import RaisonError
 from raison_history.indexing import recovery
-from raison_server.answers import broke as breakage
-from raison_server.answers import history as changes
-from raison_server.answers import show as showing
-from raison_server.answers import why as reasons
 from raison_server.answers.model import Answer
 from raison_server.answers.subject import BadTarget, MalformedTarget
 from raison_server.cli import replay
@@ -137,6 +133,8 @@ def _emit(session: Session, as_json: bool, answer: Answer) -> None:
 @click.pass_obj
 def why(session: Session, target: str, rev: str | None, as_json: bool) -> None:
     """Say why a symbol, a file or some lines exist."""
+    from raison_server.answers import why as reasons
+
     _emit(session, as_json, reasons.why(*session.subject(target, rev)))
 
 
@@ -147,6 +145,8 @@ def why(session: Session, target: str, rev: str | None, as_json: bool) -> None:
 @click.pass_obj
 def broke(session: Session, target: str, rev: str | None, as_json: bool) -> None:
     """Say what broke when it changed."""
+    from raison_server.answers import broke as breakage
+
     _emit(session, as_json, breakage.broke(*session.subject(target, rev)))
 
 
@@ -157,6 +157,8 @@ def broke(session: Session, target: str, rev: str | None, as_json: bool) -> None
 @click.pass_obj
 def history(session: Session, target: str, rev: str | None, as_json: bool) -> None:
     """List its changes, through renames and moves."""
+    from raison_server.answers import history as changes
+
     found = changes.history(*session.subject(target, rev))
     session.emit(as_json, data.history(found), lambda terminal: terminal.answer(found.answer, sources=False))
 
@@ -194,6 +196,8 @@ def ask(session: Session, question: tuple[str, ...], as_of: str | None, explain:
 @click.pass_obj
 def show(session: Session, identifier: str, as_json: bool) -> None:
     """Print the evidence behind a citation."""
+    from raison_server.answers import show as showing
+
     found = showing.show(session.context(), identifier)
     session.emit(as_json, data.evidence(found), lambda terminal: terminal.evidence(found))
 

@@ -9,7 +9,7 @@ TARGET is one of:
   path:line            the innermost symbol on that line
   path:10-14           those lines themselves
   path::Class.method   a symbol in a file
-  path                 a file
+  path                 a file, or for `why` a folder
   name                 a symbol anywhere, even a removed one
 """
 

@@ -35,12 +35,12 @@ def targets(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[Com
 
 
 def _symbols(file: Path, path: str, start: str) -> list[CompletionItem]:
-    from raison_symbols.extract import Extractor
+    from raison_history import outlining
     from raison_symbols.text import MAX_SOURCE_BYTES
 
     if not file.is_file() or file.stat().st_size > MAX_SOURCE_BYTES:
         return []
-    codes = [symbol.code for symbol in Extractor().outline(file.name, file.read_bytes()).symbols]
+    codes = [symbol.code for symbol in outlining.outline(file.name, file.read_bytes()).symbols]
     # A member may be asked for without its owner.
     kinds = {code.qualified_name: code.kind for code in codes if code.qualified_name.startswith(start)} or {
         code.name: code.kind for code in codes if code.name.startswith(start)
@@ -58,11 +58,10 @@ def revisions(ctx: click.Context, _: click.Parameter, incomplete: str) -> list[C
 
 
 def sources(_: click.Context, __: click.Parameter, incomplete: str) -> list[CompletionItem]:
-    from importlib import metadata
-
+    from raison_history import plugins
     from raison_history.sources.registry import GROUP
 
-    return _starting(sorted(metadata.entry_points(group=GROUP).names), incomplete)
+    return _starting(list(plugins.entry_points(GROUP)), incomplete)
 
 
 def checks(_: click.Context, __: click.Parameter, incomplete: str) -> list[CompletionItem]:

@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import time
 from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
@@ -20,7 +21,6 @@ from raison_server.lsp.documents import Document, path_of
 from raison_server.lsp.hints import Hints
 from raison_server.lsp.lanes import Lane
 from raison_server.lsp.served import OPENED, Lanes, Served
-from raison_symbols import parsing
 from raison_symbols.cache import Cache
 from raison_symbols.model import EMPTY
 from raison_symbols.working import Aligned, align
@@ -29,6 +29,8 @@ T = TypeVar("T")
 
 _FILES_READ_AHEAD = 5
 _KEPT_LOCATIONS = 1000
+_REST = 6
+"""Each edit of a text that hangs its parser would hold up other files. It waits this many times as long as it took."""
 
 
 @dataclass(eq=False)
@@ -39,6 +41,7 @@ class View:
     cards: jobs.Cards | None
     aligned: Aligned
     tree: tree_sitter.Tree | None = None
+    parsed: bool = False
 
 
 @dataclass(eq=False)
@@ -49,6 +52,7 @@ class Opened:
     """In the repository."""
     attaching: asyncio.Task[None] | None = None
     view: View | None = field(default=None, repr=False)
+    resting_until: float = 0
 
 
 class Workspace:
@@ -187,18 +191,24 @@ class Workspace:
         text, data = document.text, document.data
 
         def read() -> Aligned:
+            began = time.monotonic()
+            if began < opened.resting_until:
+                return Aligned(EMPTY, {})
             working = outlining.outline(opened.path or document.path.name, data)
             committed = outlining.outline(cards.committed.path, cards.text) if cards and cards.committed else EMPTY
+            if working.skipped == outlining.UNPARSABLE:
+                opened.resting_until = began + _REST * (time.monotonic() - began)
             return align(committed, working) if committed.language else Aligned(working, {})
 
-        view = opened.view = View(text, cards, await self._parse(read))
+        view = View(text, cards, await self._parse(read))
+        opened.view = None if view.aligned.outline is EMPTY else view
         return view
 
     async def tree(self, view: View) -> tree_sitter.Tree | None:
         outline = view.aligned.outline
-        if view.tree is None and (language := outline.language):
-            # It has a language only if it has just been parsed, in another process, without harm.
-            view.tree = await self._parse(lambda: parsing.parse(outline.text, language))
+        if not view.parsed and (language := outline.language):
+            view.tree = await self._parse(lambda: outlining.tree(outline.text, language))
+            view.parsed = True
         return view.tree
 
     async def _parse(self, work: Callable[[], T]) -> T:

@@ -1,15 +1,19 @@
 """JSON. Its names and fields are a promise: add to them, but never rename or remove one."""
 
+from __future__ import annotations
+
 from dataclasses import asdict
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from raison_history.records import Place
-from raison_server.answers.history import Entry, History
 from raison_server.answers.model import Answer, Citation
-from raison_server.answers.reflect import Reflection
-from raison_server.answers.reject import Dispute, Standing
-from raison_server.answers.show import Comparison, Evidence
 from raison_symbols import kinds
+
+if TYPE_CHECKING:
+    from raison_server.answers.history import Entry, History
+    from raison_server.answers.reflect import Reflection
+    from raison_server.answers.reject import Dispute, Standing
+    from raison_server.answers.show import Comparison, Evidence
 
 Json = dict[str, Any]
 

@@ -1,14 +1,19 @@
 """Text for a terminal. Styles and links are added only for a real one."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import click
 
 from raison_server.answers.model import Answer, Citation
-from raison_server.answers.show import Evidence
 from raison_server.render.text import one_line, pieces, safe
+
+if TYPE_CHECKING:
+    from raison_server.answers.show import Evidence
 
 _WIDEST = 110
 _SOURCES = 8
