@@ -79,6 +79,7 @@ def hovers(root: Path, files: Files, state: str) -> Hovers:
 class Lenses(NamedTuple):
     count: int
     opened: float
+    settled: float
     unchanged: list[float]
     edited: list[float]
 
@@ -88,13 +89,13 @@ def lenses(root: Path, path: str, outline: Outline, other: tuple[str, Outline]) 
     editor.open(*other)
     editor.wait_until_ready()
     opened, count = timed(editor.open, path, outline)
-    editor.wait_until_ready()
+    settled = timed(editor.wait_until_ready)[0]
     unchanged, edited = [timed(editor.lenses, path)[0] for _ in range(10)], []
     for version, symbol in enumerate(outline.symbols[:-11:-1], 1):
         editor.type_line(path, symbol.line, version)
         edited.append(timed(editor.lenses, path)[0])
     editor.close()
-    return Lenses(count, opened, unchanged, edited)
+    return Lenses(count, opened, settled, unchanged, edited)
 
 
 def follows(root: Path, path: str, outline: Outline, commits: list[str]) -> list[float]:

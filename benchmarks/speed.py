@@ -29,7 +29,7 @@ def row(what: str, taken: float, beside: tuple[str, float] | None = None, note: 
     amount = f"{taken:7.2f} s " if taken >= 0.2 else f"{1000 * taken:7.1f} ms"
     share = taken / beside[1] if beside else 0
     ratio = (f"1/{1 / share:.0f} of {beside[0]}" if share < 0.1 else f"{share:.2f} x {beside[0]}") if beside else ""
-    print(f"{what:42}{amount}  {ratio:26}{note}".rstrip(), flush=True)
+    print(f"{what:45}{amount}  {ratio:26}{note}".rstrip(), flush=True)
 
 
 def p95(times: list[float]) -> float:
@@ -139,6 +139,7 @@ class Bench:
         row(f"{found.count} lenses for {outline.height:,} lines, median", statistics.median(found.unchanged), blame)
         row("  after an edit, median", statistics.median(found.edited), blame)
         row("  on opening, with reading its history", found.opened, blame)
+        row("  then the slow searches, in the background", found.settled, blame)
 
     def catch_up(self) -> None:
         self.indexed("culprits")

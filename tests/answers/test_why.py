@@ -1,6 +1,12 @@
+import contextlib
+
 import pytest
 
+from raison_history.project import Project
+from raison_server.answers import targets
+from raison_server.answers.context import Context
 from raison_server.answers.model import Claim
+from raison_server.answers.why import why
 from support.repos import cited, said
 from support.samples import REASON, RETRY, retry_story
 
@@ -83,6 +89,36 @@ def test_an_extracted_function_reaches_the_older_reason(repo):
     assert WHY in said(answer)
     assert {*cited(answer)} == {added, extracted}
     assert repo.json("history", "wait")["changes"][-1]["source"]["how"] == "extracted"
+
+
+def test_extracted_lines_that_are_younger_than_their_function(repo):
+    steps = RETRY.split("base):\n")[1].split("    return")[0]
+    top = "import time\nimport random\nimport logging\n\n\ndef send(attempt, base):\n    connect()\n"
+    rest = "    sleep(total)\n    write()\n    close()\n    log()\n"
+    repo.commit("Send messages to the queue", {"net.py": top + rest})
+    written = repo.commit(f"Retry\n\n{WHY}.", {"net.py": top + steps + rest})
+    repo.commit("Move every line down", {"net.py": f"import os\n\n{top}{steps}{rest}"})
+    wait = f"\n\ndef wait(attempt, base):\n{steps}    return total\n"
+    repo.commit("refactor", {"net.py": f"import os\n\n{top}    total = wait(attempt, base)\n{rest}{wait}"})
+
+    def hurried():
+        with contextlib.closing(Project.holding(repo.path)) as project:
+            context = Context(project.at(), thorough=False)
+            answer = why(context, targets.resolve(context, targets.parse("net.py::wait", repo.path), repo.path))
+            return context.provisional, [claim.text for claim in answer.claims if claim.role == "source"]
+
+    assert hurried() == (True, ["Extracted from `send`."])
+    fresh = repo.json("why", "wait")
+    assert WHY in said(fresh) and written in cited(fresh)
+    assert repo.json("why", "wait") == fresh
+    assert WHY in hurried()[1][0]
+
+
+def test_a_passage_of_the_docs_is_dated_by_the_version_cited(repo):
+    repo.commit("Retry", {"net.py": RETRY, "README.md": "# Net\n"})
+    repo.commit("Explain", {"README.md": "# Net\n\n`retry_delay` exists because clients would otherwise stampede.\n"})
+    (passage,) = (each for each in repo.json("why", "retry_delay")["citations"] if each["kind"] == "file")
+    assert passage["date"].startswith("2024-03-02")
 
 
 def test_a_copy_of_untouched_code_reaches_the_older_reason(repo):
