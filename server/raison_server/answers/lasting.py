@@ -26,11 +26,11 @@ def context_of(project: Project, forge: str | None = None, private: bool = True)
 def _has_nothing_new(context: Context) -> bool:
     """What a scan finds outside the repository is announced, and so is not told here."""
     library = context.library
-    if library.problems or library.keeper.vault is not context.project.vault:
-        return False
-    if (vault := library.keeper.vault) and not all(database.is_current() for database in vault.databases()):
-        return False
     try:
+        if library.problems or (vault := library.keeper.vault) is not context.project.vault:
+            return False
+        if vault and not all(database.is_current() for database in vault.databases()):
+            return False
         if library.private:
             library.keeper.gather()
     except RaisonError:

@@ -50,6 +50,8 @@ class Server(LanguageServer):
             (types.INITIALIZE, self._initialize, None),
             (types.INITIALIZED, self._initialized, None),
             (types.SHUTDOWN, self._shutdown, None),
+            # At once: pygls would close the output first, while work that is under way still writes to it.
+            (types.EXIT, lambda *_: self.shutdown(), None),
             (types.TEXT_DOCUMENT_DID_SAVE, self._saved, None),
             (types.WORKSPACE_DID_CHANGE_CONFIGURATION, self._configured, None),
             ("raison/symbolAt", partial(actions.symbol_at, self.state), None),

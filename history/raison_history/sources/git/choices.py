@@ -118,7 +118,7 @@ def stated(title: str, message: str, paths: Sequence[str]) -> Choice | None:
     subject = title[len(prefix[0]) :] if (prefix := _PREFIX.match(title)) else title
     if (swap := _swap(subject)) and not _ROUTINE.search(subject[: swap.end()]):
         reason = next((each for each in sentences if _BECAUSE.search(each)), "")
-        if setup or (swap["over"] and (swap.re is _MOVE or reason or _BECAUSE.search(subject))):
+        if setup or (swap["over"] and (swap.re.pattern == _MOVE.pattern or reason or _BECAUSE.search(subject))):
             why = reason or next(iter(sentences), "")
             return _choice(f"{subject.rstrip('.')}. {why}" if why and not _BECAUSE.search(subject) else subject, swap)
     for sentence in sentences:
