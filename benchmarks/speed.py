@@ -4,6 +4,7 @@ The work is done in a temporary copy, so the clone and its index are left alone.
 """
 
 import argparse
+import os
 import random
 import shutil
 import statistics
@@ -23,6 +24,7 @@ from raison_symbols.model import Outline, Symbol
 FILES, COLD_FILES, SYMBOLS, LONG_FILE = 20, 10, 30, 3000
 PARTS = ("cold", "growth", "index", "later", "warm", "lenses", "catch-up", "idle", "vectors")
 WATCHED_SECONDS = 20
+HOMES = ("HOME", "USERPROFILE", "XDG_CACHE_HOME", "XDG_CONFIG_HOME", "XDG_DATA_HOME")
 
 
 def row(what: str, taken: float, beside: tuple[str, float] | None = None, note: object = "") -> None:
@@ -127,8 +129,9 @@ class Bench:
 
     def warm(self) -> None:
         self.indexed("culprits")
-        times = [seconds(*RAISON, "-C", self.root, "why", f"{path}:{s.line}") for path, s in self.symbols]
-        row(f"raison why, median of {len(times)}", statistics.median(times), self.log_l)
+        for what in (f"raison why, median of {len(self.symbols)}", "  asked again"):
+            times = [seconds(*RAISON, "-C", self.root, "why", f"{path}:{s.line}") for path, s in self.symbols]
+            row(what, statistics.median(times), self.log_l)
         self.hovers("warm hover, p95", "ready")
 
     def lenses(self) -> None:
@@ -189,6 +192,8 @@ def main() -> None:
         root = Path(folder).resolve() / options.clone.resolve().name
         git(options.clone, "clone", "--quiet", ".", str(root))
         git(root, "checkout", "--quiet", "--detach")
+        # Without the user's settings and sources, and without the model until the last part downloads it.
+        os.environ.update(dict.fromkeys(HOMES, str(root.with_name("home"))))
         bench = Bench(root)
         print(f"{bench.commits('HEAD'):,} commits at {bench.head[:10]}, {processors()} processors")
         for part in PARTS:
