@@ -37,7 +37,7 @@ def system(request, monkeypatch):
 async def watched(folder):
     """Yields a way to wait until a change is told of."""
     told = asyncio.Event()
-    task = asyncio.create_task(watching.watch(jobs.locate(silent, folder), told.set))
+    task = asyncio.create_task(watching.watch(jobs.locate(silent, folder), told.set, lambda: None))
 
     async def noticed():
         await until(told.is_set)

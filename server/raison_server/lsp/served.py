@@ -70,6 +70,7 @@ class Served:
         self._look: jobs.Look | None = None
         """While there is none, no work is started."""
         self._shared_notes = ""
+        self._notes_touched = False
         self._error: str | None = None
         self._limits: list[str] = []
         self._status: Status | None = None
@@ -80,7 +81,7 @@ class Served:
         self._background: asyncio.Task[None] | None = None
         self._gathering: asyncio.Task[None] | None = None
         self._proofreading: asyncio.Task[None] | None = None
-        self._tasks = [client.spawn(self._follow_head()), client.spawn(watch(location, self.check))]
+        self._tasks = [client.spawn(self._follow_head()), client.spawn(watch(location, self.check, self._note_touch))]
         for lane in lanes:
             lane.listeners.add(self._notice_damage)
         self.check()
@@ -98,6 +99,9 @@ class Served:
         """See whether HEAD has moved, or the evidence has changed. Any number of calls cost one look."""
         self._dirty.set()
 
+    def _note_touch(self) -> None:
+        self._notes_touched = True
+
     async def caught_up(self, path: str | None, text: bytes | None) -> None:
         """Waits, though not for long, until a file's hovers tell of a note that was just written on its `text`."""
         if entry := self._entries.get(path or ""):
@@ -114,6 +118,7 @@ class Served:
             self._dirty.clear()
             # Whoever waits from now on needs the next look, since this one may begin too early for them.
             looked, self._looked = self._looked, asyncio.Event()
+            touched, self._notes_touched = self._notes_touched, False
             try:
                 look, shared = await self._lanes.questions.run(notes.look, self.location.root)
             except Exception as error:
@@ -125,7 +130,8 @@ class Served:
                 continue
             finally:
                 looked.set()
-            edited, self._shared_notes = shared != self._shared_notes, shared
+            # A note that came and went between two looks may have been read by work that was under way.
+            edited, self._shared_notes = shared != self._shared_notes or (touched and not shared), shared
             if look != self._look or edited:
                 moved = self._look is None or look[:2] != self._look[:2]
                 self.on_moved()

@@ -29,7 +29,7 @@ def _notifications() -> "Notifications":
     return Notifications()
 
 
-async def watch(location: Location, changed: Callable[[], None]) -> None:
+async def watch(location: Location, changed: Callable[[], None], notes_touched: Callable[[], None]) -> None:
     """`changed` is also called once the watch has begun, for whatever happened before."""
     loop, stirred, replaced = asyncio.get_running_loop(), asyncio.Event(), set[Path]()
     folders = _folders(location)
@@ -37,6 +37,8 @@ async def watch(location: Location, changed: Callable[[], None]) -> None:
     def note(path: Path | None) -> None:
         if path in folders:
             replaced.update(folder for folder in folders if folder.is_relative_to(path))
+        if path and path.is_relative_to(location.root / FOLDER):
+            notes_touched()
         stirred.set()
 
     def heard(path: Path | None) -> None:
