@@ -12,6 +12,7 @@ from raison_symbols.model import EMPTY, Outline
 from raison_symbols.text import MAX_SOURCE_BYTES, normalise
 
 _KEPT_BYTES = 6_000_000
+_READ_BYTES = 2 * MAX_SOURCE_BYTES
 
 
 def has_symbols(path: str) -> bool:
@@ -36,14 +37,16 @@ class Texts:
             return b""
         if (known := self._texts.get(blob)) is not None:
             return known
-        data = self._objects.read(blob, most=2 * MAX_SOURCE_BYTES)
+        return self._keep(blob, self._objects.read(blob, _READ_BYTES))
+
+    def _keep(self, blob: str, data: bytes) -> bytes:
         return self._texts.put(blob, normalise(data), len(data) + 200)
 
     def read_ahead(self, blobs: Iterable[str | None]) -> None:
         """A few dozen that are about to be needed. It spares a turn of the scheduler for each."""
         wanted = [blob for blob in dict.fromkeys(blobs) if blob and self._texts.get(blob) is None]
-        for blob, data in self._objects.read_many(wanted, most=2 * MAX_SOURCE_BYTES):
-            self._texts.put(blob, normalise(data), len(data) + 200)
+        for blob, data in self._objects.read_many(wanted, _READ_BYTES):
+            self._keep(blob, data)
 
     def at(self, place: Place | None) -> bytes:
         if place is None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 from raison_symbols import tokens
 from raison_symbols.languages.record import Language
+from raison_symbols.text import line_count
 
 Span = tuple[int, int]
 Run = tuple[bytes, bytes, bytes]
@@ -162,7 +163,7 @@ class Outline:
 
     @cached_property
     def height(self) -> int:
-        return max(1, self.text.count(b"\n") + (not self.text.endswith(b"\n")))
+        return line_count(self.text)
 
     @cached_property
     def outside_symbols(self) -> bytes:

@@ -64,3 +64,8 @@ def unfit(text: bytes) -> str | None:
     if b"enerated" in (top := text[:600].lower()) and _GENERATED.search(top):
         return "generated"
     return None
+
+
+def line_count(text: bytes) -> int:
+    """At least one. A final line break starts no line."""
+    return max(1, text.count(b"\n") + (not text.endswith(b"\n")))

@@ -26,7 +26,9 @@ class Objects:
 
     def read_many(self, object_ids: Sequence[str], most: int) -> Iterator[tuple[str, bytes]]:
         """The first `most` bytes of each blob, up to one that is missing. git is asked for several at a time."""
-        for at in range(0, len(object_ids) if self._listing is None else 0, _ASKED_AT_ONCE):
+        if self._listing is not None:
+            return  # Many are missing, and each miss costs a process. `read` knows which.
+        for at in range(0, len(object_ids), _ASKED_AT_ONCE):
             asked = object_ids[at : at + _ASKED_AT_ONCE]
             found = self._exchange(asked, most)
             yield from zip(asked, found, strict=False)

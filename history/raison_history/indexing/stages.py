@@ -5,7 +5,7 @@ import functools
 import gc
 import os
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 from raison_history.errors import MissingObject
@@ -13,7 +13,7 @@ from raison_history.indexing.opened import opened
 from raison_history.indexing.workers import Worker
 from raison_history.lineage.trace import Tracer
 from raison_history.paths import extension
-from raison_history.progress import Progress, silent
+from raison_history.progress import Progress
 from raison_history.project import Project, Snapshot
 from raison_history.records import Change, Gap, Touch
 from raison_history.texts import has_symbols
@@ -30,6 +30,8 @@ _Work = Sequence[tuple[int, str]]
 """Commits and paths."""
 _Files = Sequence[tuple[str, str]]
 """Paths and blobs."""
+_Advance = Callable[[int], None]
+"""Takes how much more is done."""
 
 
 def processors() -> int:
@@ -99,10 +101,8 @@ def trace_some(snapshot: Snapshot, workers: int) -> bool:
     return len(turn) < len(work) and commits.traced_count() > done
 
 
-def _adding(project: Project, title: str, done: int, total: int) -> Progress:
-    """Takes how much more is done, from any number of workers."""
-
-    def report(_title: str, more: int, _total: int) -> None:
+def _adding(project: Project, title: str, done: int, total: int) -> _Advance:
+    def report(more: int) -> None:
         nonlocal done
         done += more
         project.progress(title, done, total)
@@ -130,18 +130,17 @@ def _share_out(
     root, room = project.repository.root, min(_MOST_ROOM, 1 + total // _TOUCHES_A_ROOM)
 
     def run(number: int) -> None:
-        worker, forward = pool[number], number % 2
+        worker, forward = pool[number], number % 2 == 1
         if number == 0:
             worker.insist(_outline_in_worker, root, room, present)
         for stretch in (*stretches[number // 2 :], *stretches[: number // 2]):
-            with contextlib.suppress(IndexError):
-                while share := stretch.popleft() if forward else stretch.pop()[::-1]:
-                    worker.insist(_trace_in_worker, root, room, share)
-                    followed("", len(share), 0)
+            while share := _take(stretch, forward):
+                worker.insist(_trace_in_worker, root, room, share)
+                followed(len(share))
 
     threads = ThreadPoolExecutor(workers)
     try:
-        followed("", 0, 0)
+        followed(0)
         for finished in as_completed([threads.submit(run, number) for number in range(workers)]):
             finished.result()
     finally:
@@ -150,6 +149,14 @@ def _share_out(
         threads.shutdown(wait=False, cancel_futures=True)
         for worker in pool:
             worker.stop()
+
+
+def _take(stretch: deque[_Work], forward: bool) -> _Work:
+    """The next share from one end, in that direction. Another worker may have just taken the last."""
+    try:
+        return stretch.popleft() if forward else stretch.pop()[::-1]
+    except IndexError:
+        return []
 
 
 def _in_worker(progress: Progress, root: Path, room: int) -> Project:
@@ -161,25 +168,25 @@ def _in_worker(progress: Progress, root: Path, room: int) -> Project:
 
 def _outline_in_worker(progress: Progress, root: Path, room: int, files: _Files) -> None:
     with (project := _in_worker(progress, root, room)).storing():
-        _outline(project, files, silent)
+        _outline(project, files)
 
 
 def _trace_in_worker(progress: Progress, root: Path, room: int, work: _Work) -> None:
     with (project := _in_worker(progress, root, room)).storing():
-        _trace(project, work, silent)
+        _trace(project, work)
 
 
-def _outline(project: Project, files: _Files, advance: Progress) -> None:
+def _outline(project: Project, files: _Files, advance: _Advance = lambda _: None) -> None:
     for at in range(0, len(files), _SHARE):
         outlines = []
         for path, blob in files[at : at + _SHARE]:
             with contextlib.suppress(MissingObject):
                 outlines.append((blob, extension(path), project.texts.outline(path, blob).symbols))
         project.index.definitions.put(outlines)
-        advance("", len(files[at : at + _SHARE]), 0)
+        advance(len(files[at : at + _SHARE]))
 
 
-def _trace(project: Project, work: _Work, advance: Progress) -> None:
+def _trace(project: Project, work: _Work, advance: _Advance = lambda _: None) -> None:
     tracer, touches_in = Tracer(project), functools.lru_cache(1)(functools.partial(_touches_by_path, project))
     for at in range(0, len(work), _SHARE):
         batch = work[at : at + _SHARE]
@@ -191,7 +198,7 @@ def _trace(project: Project, work: _Work, advance: Progress) -> None:
             with contextlib.suppress(MissingObject):
                 results.append((touch, tracer.trace(touch)))
         project.index.changes.put(results)
-        advance("", len(batch), 0)
+        advance(len(batch))
 
 
 def _touches_by_path(project: Project, commit: int) -> dict[str, Touch]:

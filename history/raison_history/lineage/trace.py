@@ -9,6 +9,7 @@ from raison_symbols.cache import Cache
 from raison_symbols.kinds import COSMETIC, UNCHANGED, Kind, compare, compare_files
 from raison_symbols.lines import perhaps_only_in
 from raison_symbols.model import Outline, Symbol
+from raison_symbols.text import line_count
 
 
 def place_of(path: str, blob: str, symbol: Symbol) -> Place:
@@ -16,7 +17,7 @@ def place_of(path: str, blob: str, symbol: Symbol) -> Place:
 
 
 def whole_file(path: str, blob: str, text: bytes) -> Place:
-    return Place(path, blob, FILE, 1, max(1, text.count(b"\n") + (not text.endswith(b"\n"))))
+    return Place(path, blob, FILE, 1, line_count(text))
 
 
 class Tracer:

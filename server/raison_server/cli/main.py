@@ -1,7 +1,6 @@
 """The `raison` command. Exit status: 0 for an answer or an abstention, 1 for a failure, 2 for wrong usage."""
 
 import contextlib
-import importlib
 import json
 import sys
 from pathlib import Path
@@ -9,6 +8,7 @@ from typing import Any, NoReturn
 
 import click
 
+from raison_history import plugins
 from raison_history.errors import RaisonError
 from raison_history.indexing import recovery
 from raison_server.answers.model import Answer
@@ -67,8 +67,7 @@ class _Commands(click.Group):
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
         if cmd_name not in _ELSEWHERE:
             return self.commands.get(cmd_name)
-        module, _, name = _ELSEWHERE[cmd_name].partition(":")
-        command: click.Command = getattr(importlib.import_module(f"raison_server.cli.{module}"), name)
+        command: click.Command = plugins.load(f"raison_server.cli.{_ELSEWHERE[cmd_name]}")
         return command
 
     def invoke(self, ctx: click.Context) -> Any:
