@@ -35,9 +35,8 @@ def index(session: Session, until: str, rebuild: bool, offline: bool, as_json: b
     leftovers.tidy(project.repository.common_folder)
     with project.storing():
         context = session.context_in(project)
-        if until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder):
-            with _noted(problems):
-                download_model(session)
+        with _noted(problems):
+            download_model(session, context, until, offline)
         with stages.background_lock(project, wait=True), _noted(problems):
             filling.fill(context, until)
     project.index.database.require_in_place()
@@ -53,8 +52,10 @@ def _noted(problems: list[str]) -> Iterator[None]:
         problems.append(str(error))
 
 
-def download_model(session: Session) -> None:
-    if not model.is_intact(model.home()):
+def download_model(session: Session, context: Context, until: str, offline: bool) -> None:
+    """If the stages need it, the user allows it, and it is not there already."""
+    wanted = until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder)
+    if wanted and not model.is_intact(model.home()):
         session.progress.close()
         what = f"the embedding model {model.NAME} ({model.MEGABYTES} MB) from Hugging Face"
         click.echo(f"raison: Downloading {what}, once, to {one_line(str(model.home()))}. --offline skips it.", err=True)

@@ -74,8 +74,7 @@ def export(
 
     def fill(snapshot: Snapshot) -> None:
         context = Context(snapshot, gather=False, private=False)
-        if until == "vectors" and not (offline or model.is_offline() or context.settings.model_folder):
-            download_model(session)
+        download_model(session, context, until, offline)
         filling.fill(context, until)
         if until == "vectors" and filling.unembedded(context) is None:
             limits.append(f"It has no vectors. {filling.no_model(context.settings.model_folder)}")
